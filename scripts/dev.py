@@ -1,0 +1,64 @@
+"""Set up .venv from the lock file, with nothing but Python, then run something in it.
+
+python3 scripts/dev.py brain ARGUMENTS...   run the product
+python3 scripts/dev.py test [PYTEST ARGS]   lint, type-check and test
+python3 scripts/dev.py lock                 write requirements.lock again
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+ENVIRONMENT = ROOT / ".venv"
+PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+LOCK = ROOT / "requirements.lock"
+CHECKS = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]]
+
+
+def run(program: str, *arguments: str, cwd: Path | None = ROOT) -> None:
+    if status := subprocess.call([str(PROGRAMS / program), *arguments], cwd=cwd):
+        sys.exit(status)
+
+
+def install(*arguments: str) -> None:
+    run("python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments)
+
+
+def set_up() -> None:
+    inputs = LOCK.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
+    wanted = hashlib.sha256(inputs).hexdigest()
+    stamp = ENVIRONMENT / "installed"
+    if stamp.exists() and stamp.read_text(encoding="utf-8") == wanted:
+        return
+    print("Setting up .venv; this happens once.", file=sys.stderr)
+    venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+    install("--no-deps", "--requirement", str(LOCK))
+    install("--no-deps", "--editable", ".")
+    stamp.write_text(wanted, encoding="utf-8")
+
+
+def main() -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036 - this runs before pip can check the version
+        sys.exit(f"Second Brain needs Python 3.11 or newer; this is {sys.version.split()[0]}.")
+    command, *arguments = sys.argv[1:] or [""]
+    if command not in ("brain", "test", "lock"):
+        sys.exit(__doc__)
+    set_up()
+    if command == "brain":
+        run("brain", *arguments, cwd=None)
+    elif command == "test":
+        for check in CHECKS:
+            run(*check)
+        run("pytest", *arguments)
+    else:
+        install("uv")
+        options = "--universal --python-version 3.11 --all-extras --group dev --no-header --no-annotate -q"
+        run("uv", "pip", "compile", "pyproject.toml", "-o", LOCK.name, *options.split(), *arguments)
+
+
+if __name__ == "__main__":
+    main()

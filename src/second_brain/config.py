@@ -1,0 +1,74 @@
+"""Settings: arguments first, then `SECOND_BRAIN_*` variables, then `config.toml` in the home."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import platformdirs
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from second_brain.errors import SettingsError, StorageError, describe_problems
+
+__all__ = ["Settings"]
+
+_APP = "second-brain"
+_Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+
+
+class Settings(BaseModel):
+    """Every setting. docs/settings.md explains each."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, protected_namespaces=())
+
+    home: _Folder
+    model_cache: _Folder = Field(default_factory=lambda: platformdirs.user_cache_path(_APP, False) / "models")
+    embedder: str = "auto"
+    reranker: str = "auto"
+    reader: str = "auto"
+    threads: int | None = Field(None, ge=1)
+    background: bool = True
+    history: bool = True
+    history_days: int | None = Field(None, ge=1, le=100_000)
+    inbox: _Folder | None = None
+    follow_links: bool = False
+    date_order: Literal["dmy", "mdy"] | None = None
+    mcp_token: str | None = Field(None, repr=False)
+
+    @classmethod
+    def load(cls, home: str | os.PathLike[str] | None = None, **overrides: Any) -> "Settings":
+        """Read the settings of a home.
+
+        Raises:
+            SettingsError: a setting is unknown or has a wrong value.
+        """
+        folder = home or os.environ.get("SECOND_BRAIN_HOME") or platformdirs.user_data_path(_APP, False)
+        file = Path(folder).expanduser() / "config.toml"
+        try:
+            values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        except (FileNotFoundError, NotADirectoryError):
+            values = {}
+        except (OSError, ValueError) as error:
+            raise SettingsError(f"Cannot read {file}: {error}") from error
+        for name in cls.model_fields:
+            if value := os.environ.get(f"SECOND_BRAIN_{name.upper()}"):
+                values[name] = value
+        try:
+            return cls.model_validate(values | overrides | {"home": folder})
+        except ValidationError as error:
+            problems = describe_problems(error.errors())
+            raise SettingsError(f"Wrong setting in {file} or a SECOND_BRAIN_ variable: {problems}") from error
+
+
+def make_private_folder(folder: Path) -> None:
+    """Create a folder that only its owner can read.
+
+    Raises:
+        StorageError: it cannot be created.
+    """
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if folder.stat().st_mode & 0o077:
+            folder.chmod(0o700)
+    except OSError as error:
+        raise StorageError(f"Cannot use {folder}: {error.strerror}. Check SECOND_BRAIN_HOME.") from error

@@ -1,0 +1,49 @@
+"""The exceptions that Second Brain raises. Each message is one line that a person can act on."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+__all__ = [
+    "BrainError",
+    "InvalidInputError",
+    "ModelUnavailableError",
+    "NotFoundError",
+    "SettingsError",
+    "StorageError",
+]
+
+
+class BrainError(Exception):
+    """The base of every error that Second Brain raises on purpose."""
+
+
+class InvalidInputError(BrainError, ValueError):
+    """An argument is outside what is allowed."""
+
+
+class NotFoundError(BrainError, LookupError):
+    """A folder, note or conversation does not exist."""
+
+
+class SettingsError(BrainError):
+    """`config.toml` or a `SECOND_BRAIN_*` variable is wrong."""
+
+
+class ModelUnavailableError(BrainError):
+    """A local model could not be fetched, converted or loaded."""
+
+
+class StorageError(BrainError):
+    """The home folder cannot be read or written."""
+
+
+def describe_problems(problems: Sequence[Mapping[str, Any]]) -> str:
+    """Pydantic's list of errors as one line that names each field."""
+    lines = []
+    for problem in problems:
+        field = ".".join(map(str, problem["loc"]))
+        message = problem["msg"].removeprefix("Value error, ")
+        given = repr(problem.get("input"))
+        shown = f" (got {given})" if field and len(given) <= 60 and problem["type"] != "missing" else ""
+        lines.append(f"{field}: {message}{shown}" if field else message)
+    return "; ".join(lines)
