@@ -18,6 +18,11 @@ class Embedder(LazyModel):
     def embed_query(self, text: str) -> Floats:
         return self._embed(text, "query")
 
+    def knows_word(self, word: str) -> bool:
+        """Whether the vocabulary has the word whole, or with a plain ending: a sign that it is no typo."""
+        stems = {word, re.sub("(s|ed|ing|ly)$", "", word), re.sub("(es|d)$", "", word)}
+        return any(len(self.load().tokens(stem, framed=False)[0]) == 1 for stem in stems)
+
     def embed_passages(self, texts: Sequence[str]) -> Floats:
         self.load()
         with ThreadPoolExecutor(self.threads) as pool:

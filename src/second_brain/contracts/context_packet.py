@@ -1,0 +1,163 @@
+"""What recall is asked, and what it gives back."""
+
+import datetime
+import uuid
+from enum import StrEnum
+from typing import Any, Literal, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from second_brain.contracts.base import Contract, Text, utc_now
+from second_brain.contracts.source import Origin
+
+MAX_QUERY_CHARACTERS = 4000
+MAX_TOP_K = 100
+Mode = Literal["fast", "conversation", "accurate"]
+
+
+class BranchCodes(StrEnum):
+    SUCCESS = "SUCCESS"
+    RERANK_BYPASSED = "RERANK_BYPASSED"
+    LOW_CONFIDENCE = "LOW_CONFIDENCE"
+    EMPTY_SET = "EMPTY_SET"
+    CHANNEL_MISMATCH = "CHANNEL_MISMATCH"
+
+
+class ReasonCode(StrEnum):
+    """Why a branch was taken."""
+
+    CONFIDENT = "confident"
+    FAST_MODE = "fast_mode"
+    PROVIDER_RANKED = "provider_ranked"
+    NO_RERANKER = "no_reranker"
+    BELOW_THRESHOLD = "below_threshold"
+    RIVAL_NOTES = "rival_notes"
+    UNCLEAR_REFERENCE = "unclear_reference"
+    NOTHING_RELEVANT = "nothing_relevant"
+    EMPTY_QUERY = "empty_query"
+    NO_NOTES = "no_notes"
+    PROVIDERS_DOWN = "providers_down"
+    OUTSIDE_DATES = "outside_dates"
+    OUTSIDE_FOLDER = "outside_folder"
+    OUTSIDE_FILTERS = "outside_filters"
+    OTHER_PERSON = "other_person"
+    JUDGEMENT_CALL = "judgement_call"
+    TASK = "task"
+
+
+class RetrievalFilters(Contract):
+    """Hard limits on what is searched. Both dates are inclusive, and a note needs every tag."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    since: datetime.date | None = None
+    until: datetime.date | None = None
+    tags: list[Text] = Field(default_factory=list, max_length=50)
+    folder: Text | None = Field(None, description="Absolute, or relative to a folder of notes.")
+    file_type: Text | None = Field(None, description="An extension such as md or pdf.")
+
+    @model_validator(mode="after")
+    def _dates_in_order(self) -> Self:
+        if self.since and self.until and self.since > self.until:
+            raise ValueError(f"since ({self.since}) is after until ({self.until})")
+        return self
+
+
+class RetrievalRequest(Contract):
+    query: Text = Field(max_length=MAX_QUERY_CHARACTERS)
+    mode: Mode = "conversation"
+    top_k: int = Field(5, ge=1, le=MAX_TOP_K)
+    threshold: float = Field(0.6, ge=0, le=1)
+    provider_override: str | None = None
+    filters: RetrievalFilters | None = None
+    context: Text = Field("", description="Earlier words of the conversation, searched at a lower weight.")
+    now: datetime.datetime | None = Field(None, description='What "yesterday" is counted from.')
+
+
+class ContextCandidate(Contract):
+    """A passage. `source` names its provider, and `confidence` is its relevance."""
+
+    id: str
+    content: str
+    source: str
+    confidence: float = Field(ge=0, le=1)
+    metadata: dict[str, Any] = Field(default_factory=dict)
+    origin: Origin | None = None
+
+
+class ConfidenceSummary(Contract):
+    top_confidence: float = Field(ge=0, le=1)
+    candidate_count: int
+    threshold_met: bool
+    branch: BranchCodes
+
+
+class Excerpt(Contract):
+    """The words of a passage that bear on the question."""
+
+    candidate_id: str
+    text: str
+    origin: Origin
+
+
+class Findings(Contract):
+    """What recall learned by reading the best passages."""
+
+    kind: Literal["answer", "overview", "listing"] = "answer"
+    searched: str = Field("", description="The query, with its spelling mended.")
+    excerpts: list[Excerpt] = Field(default_factory=list, description="Best first.")
+    span: str | None = Field(None, description="The exact answer, in accurate mode.")
+    superseded: Excerpt | None = Field(None, description="An older note that said otherwise.")
+    rivals: list[Excerpt] = Field(default_factory=list, description="Notes that answer differently.")
+    missing_words: list[str] = Field(default_factory=list, description="Words that no note has.")
+    asked_for: str | None = Field(None, description="The person, period, folder or unnamed thing asked about.")
+    found_instead: str | None = None
+    more_notes: bool = Field(False, description="Whether an overview or listing leaves notes out.")
+
+
+class ContextPacket(Contract):
+    candidates: list[ContextCandidate] = Field(default_factory=list)
+    summary: ConfidenceSummary
+    provider: str
+    rerank_applied: bool
+    timestamp: str = Field(default_factory=utc_now)
+    findings: Findings = Field(default_factory=Findings)
+    calibrated: bool = False
+    embedded_fraction: float = 1.0
+    unreachable: list[str] = Field(default_factory=list)
+    notices: list[str] = Field(default_factory=list, description="Limits of this search, to pass on.")
+
+
+class NextAction(Contract):
+    action: str = Field(description="proceed, clarify, fallback or escalate")
+    reason: str
+    reason_code: ReasonCode | None = None
+    branch_code: BranchCodes
+    suggestion: str | None = None
+
+
+class RetrievalResponse(Contract):
+    context_packet: ContextPacket
+    next_action: NextAction
+    routing_metadata: dict[str, Any] = Field(default_factory=dict)
+
+
+class TraceStage(Contract):
+    name: str
+    candidates_before: int
+    candidates_after: int
+    milliseconds: float
+
+
+class RetrievalTrace(Contract):
+    """One call to recall. `error` holds the internal cause that replies leave out."""
+
+    id: str = Field(default_factory=lambda: str(uuid.uuid4()))
+    time: str = Field(default_factory=utc_now)
+    request: RetrievalRequest
+    provider: str = ""
+    stages: list[TraceStage] = Field(default_factory=list)
+    branch: BranchCodes | None = None
+    action: str | None = None
+    reason: str | None = None
+    error: str | None = None

@@ -1,0 +1,111 @@
+"""Why a file or folder is left out: ignore files, Obsidian's settings, and names that give it away."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from second_brain.notes.formats import EXTENSIONS
+from second_brain.providers.local.catalogue import PICTURE
+
+RULE_FILES = (".gitignore", ".brainignore", ".obsidian")
+_PICTURES = frozenset(".png .jpg .jpeg .gif .webp .svg .bmp .tif .tiff .heic .heif .avif .ico".split())
+_TOOL_FOLDERS = frozenset({"node_modules", "__pycache__", "__MACOSX", "site-packages"})
+_BY_NAME = {
+    "likely a secret": r"^\.env(\.|$)|\.(env|pem|key|p12|pfx|kdbx|ppk|jks)$|^id_(rsa|dsa|ecdsa|ed25519)"
+    r"|^(\.netrc|\.npmrc|\.pypirc|credentials(\.\w+)?|secrets?\.(txt|json|ya?ml|toml)|passwords?\.(txt|csv))$"
+    r"|(recovery|backup)[-_ ]codes\.txt$",
+    "sync conflict": r"\.sync-conflict-\d|conflicted copy|[( ]conflict(ed)? \d{4}-\d\d|_conflict-\d{8}|\(conflict\)",
+    "drawing data": r"\.(excalidraw|drawio|tldr)$",
+    "cloud placeholder: not downloaded": r"^\..+\.icloud$",
+    "hidden": r"^\.",
+    "an editor's temporary file": r"^~\$|~$|^#.*#$|\.(swp|tmp)$",
+}
+_PATTERNS = [(re.compile(pattern, re.IGNORECASE), reason) for reason, pattern in _BY_NAME.items()]
+_ANY_PATTERN = re.compile("|".join(_BY_NAME.values()), re.IGNORECASE)
+
+
+def reason_by_name(name: str, is_folder: bool) -> str | None:
+    if is_folder:
+        return "hidden" if name.startswith(".") else "a tool's own folder" if name in _TOOL_FOLDERS else None
+    if _ANY_PATTERN.search(name):
+        return next(reason for pattern, reason in _PATTERNS if pattern.search(name))
+    extension = os.path.splitext(name)[1].lower()
+    if extension in EXTENSIONS:
+        return None
+    return PICTURE if extension in _PICTURES else f"unsupported type ({extension or 'no extension'})"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`test` takes a path below `base`, and gives True to exclude, False to include or None."""
+
+    base: str
+    reason: str
+    test: Callable[[str], bool | None]
+
+
+def reason_by_rules(rules: tuple[Rule, ...], path: str, is_folder: bool) -> str | None:
+    """The innermost rule that has an opinion wins, as in git."""
+    for rule in reversed(rules):
+        relative = path[len(rule.base) :].lstrip(os.sep).replace(os.sep, "/") + ("/" if is_folder else "")
+        if (excluded := rule.test(relative)) is not None:
+            return rule.reason if excluded else None
+    return None
+
+
+def rules_in(folder: str) -> tuple[Rule, ...]:
+    """The rules that a folder's own files set for everything below it."""
+    rules = []
+    if os.path.isdir(obsidian := os.path.join(folder, ".obsidian")):
+        rules += _obsidian_rules(folder, Path(obsidian))
+    if os.path.isfile(os.path.join(folder, "logseq", "config.edn")):
+        rules.append(Rule(folder, "Logseq's settings and backups", lambda path: path == "logseq/" or None))
+    for name in RULE_FILES[:2]:
+        if os.path.isfile(file := os.path.join(folder, name)):
+            rules.append(Rule(folder, f"ignored by {name}", _ignore_file(Path(file))))
+    return tuple(rules)
+
+
+def _ignore_file(file: Path) -> Callable[[str], bool | None]:
+    from pathspec import GitIgnoreSpec
+
+    from second_brain.notes.decoding import decode
+
+    spec = GitIgnoreSpec([])
+    for line in decode(file.read_bytes()).splitlines():
+        try:
+            spec += GitIgnoreSpec.from_lines([line], backend="simple")
+        except (ValueError, re.error):
+            continue  # git passes over a malformed pattern too
+    return lambda path: spec.check_file(path).include
+
+
+def _obsidian_rules(folder: str, settings: Path) -> list[Rule]:
+    templates = [
+        _setting(settings / "templates.json", "folder"),
+        _setting(settings / "plugins/templater-obsidian/data.json", "templates_folder"),
+    ]
+    folders = {f"{name.strip('/')}/" for name in templates if isinstance(name, str) and name.strip("/")}
+    filters = _setting(settings / "app.json", "userIgnoreFilters")
+    patterns = []
+    for text in filters if isinstance(filters, list) else []:
+        is_pattern = len(text := str(text)) > 2 and text[0] == text[-1] == "/"
+        try:
+            patterns.append(re.compile(text[1:-1] if is_pattern else f"^{re.escape(text)}", re.IGNORECASE))
+        except re.error:
+            continue
+    return [
+        Rule(folder, "Obsidian's template folder", lambda path: path in folders or None),
+        Rule(folder, "excluded in Obsidian", lambda path: any(p.search(path) for p in patterns) or None),
+    ]
+
+
+def _setting(file: Path, key: str) -> Any:
+    try:
+        return json.loads(file.read_bytes()).get(key)
+    except (OSError, ValueError, AttributeError):
+        return None

@@ -1,0 +1,40 @@
+"""Markdown without its marks: what a model should read, and what a reply should show."""
+
+import re
+
+from second_brain.language.terms import composed
+
+WIKILINK = re.compile(r"!?\[\[([^\[\]|#\\\n]{0,300})(?:#([^\[\]|\n]{0,300}?))?(?:\\?\|([^\[\]\n]{0,300}))?\]\]")
+LINK = re.compile(r"!?\[((?:[^\[\]]|\[[^\[\]]{0,100}\]){0,400})\]\(((?:[^()\n]|\([^()\n]{0,200}\)){0,2000})\)")
+_CODE = re.compile(r"(^[ \t>]*```.*?(?:^[ \t>]*```|\Z)|`[^`\n]+`)", re.MULTILINE | re.DOTALL)
+_MARKS = re.compile(
+    r"^[ \t]*(?:>[ \t]?)+(?:\[![\w-]+\][+-]?)?|^[ \t]*\|?[ :]*-{3,}[-|: ]*$|^[ \t]*#{1,6} |\*\*|==(?=\S)|(?<=\S)=="
+    r"|</?(?:a|b|i|p|em|br|div|span|img|sup|sub|strong|mark|u|figure|details|summary)\b[^<>]{0,2000}>"
+    r"|(?<=\s)\^[\w-]{4,}$|\[\^[^\]\n]{1,40}\]|^[ \t]*(?:id|collapsed):: .*$",
+    re.MULTILINE,
+)
+_EMPHASIS = re.compile(r"(?<![\w*])([*_])(?=\S)([^*_\n]{1,200})(?<=\S)\1(?![\w*])")
+
+
+def wikilink_label(match: re.Match[str]) -> str:
+    return match[3] or " ".join(filter(None, [match[1].rpartition("/")[2], match[2]]))
+
+
+def without_code(text: str) -> str:
+    return _CODE.sub(" ", text) if "`" in text else text
+
+
+def plain_text(markdown: str) -> str:
+    """Links become their labels and emphasis is dropped. Code stays as it is."""
+    pieces = _CODE.split(composed(markdown))
+    for at in range(0, len(pieces), 2):
+        prose = pieces[at]
+        if "]" in prose:
+            prose = LINK.sub(r"\1", WIKILINK.sub(wikilink_label, prose))
+        pieces[at] = _EMPHASIS.sub(r"\2", _MARKS.sub("", prose))
+    return "".join(pieces).strip()
+
+
+def one_line(text: str) -> str:
+    """Plain text on one line, without fences or the padding of tables."""
+    return " ".join(re.sub(r"(?m)^[ \t]*```.*$|-{4,}|={4,}", " ", plain_text(text)).split())

@@ -1,0 +1,123 @@
+"""Text to the terms that keyword search compares."""
+
+import re
+import threading
+import tomllib
+import unicodedata
+from collections import Counter
+from functools import cache, lru_cache
+from pathlib import Path
+
+import Stemmer
+
+ENGLISH = "english"
+_HAN = "\u3400-\u9fff\uf900-\ufaff"
+_SCRIPTS = {
+    "japanese": "\u3041-\u30fa\u30fc",
+    "korean": "\uac00-\ud7af",
+    "thai": "\u0e01-\u0eff",
+    "chinese": _HAN,
+    "greek": "\u0370-\u03ff",
+    "arabic": "\u0620-\u064a",
+    "hebrew": "\u05d0-\u05ea",
+    "hindi": "\u0900-\u0dff",
+    "russian": "\u0400-\u04ff",
+}
+# These scripts put no spaces between words, or glue endings on, so they are indexed as character pairs.
+UNSPACED = "".join(_SCRIPTS[name] for name in ("japanese", "korean", "thai", "chinese"))
+_LETTERS = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+"
+_EMOJI = "[\u2600-\u27bf\u2b50\U0001f300-\U0001faff]"
+_WORD = re.compile(rf"{_LETTERS}(?:[-_.]{_LETTERS})*(?:\+\+|#(?!\w))?|[{UNSPACED}]+|{_EMOJI}")
+_ASCII_WORD = re.compile(r"[a-z0-9]+(?:[-_.][a-z0-9]+)*(?:\+\+|#(?!\w))?")
+_UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
+_ACCENTS = re.compile("[\u0300-\u036f\u064b-\u0652\u0591-\u05c7]")
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_LONGEST_WORD = 60
+_stemmer_lock = threading.Lock()
+
+
+def _word_lists(name: str) -> dict[str, frozenset[str]]:
+    lists = tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+    return {key: frozenset(text.split()) for key, text in lists.items()}
+
+
+STOP_WORDS = _word_lists("stop_words.toml")
+_BASE_FORMS = {form: base for base, forms in _word_lists("irregular_words.toml").items() for form in forms}
+
+
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def fold(text: str) -> str:
+    """Lower case without accents."""
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+
+
+def words(text: str) -> list[str]:
+    """Folded words. An identifier such as `gpt-4` gives its parts and also itself."""
+    found: list[str] = []
+    for word in (_ASCII_WORD if text.isascii() else _WORD).findall(fold(text)):
+        if not word.isascii() and _UNSPACED_CHARACTER.match(word):
+            found += [word[at : at + 2] for at in range(len(word) - 1)]
+            # A single Han character or Korean syllable is often a word.
+            found += [character for character in word if character >= "\u3400" or len(word) == 1]
+        elif len(word) <= _LONGEST_WORD:
+            if not word.isalnum() and len(parts := re.split("[-_.]", word)) > 1:
+                found += parts
+            found.append(word)
+    return found
+
+
+@cache
+def _stemmer(language: str) -> Stemmer.Stemmer | None:
+    return Stemmer.Stemmer(language, 0) if language in Stemmer.algorithms() else None
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str, language: str = ENGLISH) -> str:
+    # Latin words among other scripts are nearly always English.
+    if word.isascii() and language in _SCRIPTS:
+        language = ENGLISH
+    stemmer = _stemmer(language)
+    if stemmer is None or not word.isalpha():
+        return word
+    with _stemmer_lock:
+        return str(stemmer.stemWord(_BASE_FORMS.get(word, word) if language == ENGLISH else word)) or word
+
+
+def terms(text: str, language: str = ENGLISH) -> list[str]:
+    return [stem(word, language) for word in words(text)]
+
+
+def content_words(text: str, language: str = ENGLISH) -> list[str]:
+    """The distinct words that carry meaning, in order."""
+    small = STOP_WORDS.get(language, STOP_WORDS[ENGLISH])
+    return [word for word in dict.fromkeys(words(text)) if word not in small]
+
+
+def count_words(text: str) -> int:
+    """Length in words, taking two unspaced characters as one."""
+    unspaced = 0 if text.isascii() else len(_UNSPACED_CHARACTER.findall(text))
+    return len(text.split()) + unspaced // 2
+
+
+def detect_language(text: str, default: str = ENGLISH) -> str:
+    """By script where that settles it, else by whose small words are commonest."""
+    sample = text[:4000]
+    if not sample.isascii():
+        latin_words = len(re.findall("[A-Za-z]{2,}", sample))
+        counts = {name: len(re.findall(f"[{letters}]", sample)) for name, letters in _SCRIPTS.items()}
+        if counts["japanese"] * 10 > counts["chinese"]:
+            counts["japanese"] += counts["chinese"]
+        script = max(counts, key=lambda name: counts[name])
+        if counts[script] > 2 * latin_words:
+            return script
+    seen = Counter(words(sample))
+    # Distinct words count most, so that one word repeated in code or a table decides nothing.
+    votes = {name: sum(seen[w] ** 0.5 for w in small & seen.keys()) for name, small in STOP_WORDS.items()}
+    best = max(votes, key=lambda name: votes[name])
+    return best if votes[best] >= max(2, seen.total() / 30, 1.3 * votes.get(default, 0)) else default

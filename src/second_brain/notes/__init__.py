@@ -1,0 +1,1 @@
+"""Turns a file into its passages. It reads files and never writes one."""

@@ -1,0 +1,83 @@
+"""Markdown, as Obsidian, Logseq and Notion write it, to blocks."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import accumulate
+
+from markdown_it import MarkdownIt
+
+from second_brain.language.markup import one_line
+from second_brain.notes.decoding import decode
+from second_brain.notes.front_matter import KNOWN_KEYS, read_front_matter
+from second_brain.notes.model import Block, Kind, Outline
+from second_brain.notes.structure import HeadingPath
+
+_NOT_NOTES = re.compile(r"(dataview|dataviewjs|query|tasks|base|compressed-json|excalidraw|handdrawn-ink)\b")
+_DRAWING = re.compile(r"^(?:%%\n)?#{1,2} (?:Excalidraw Data|Drawing)$", re.MULTILINE)
+_LEAVES: dict[str, Kind] = {
+    "paragraph_open": "prose",
+    "html_block": "prose",
+    "fence": "code",
+    "code_block": "code",
+    "tr_open": "table",
+}
+
+
+@cache
+def _parser() -> MarkdownIt:
+    # Passages are slices of the source, so the costly inline pass is not needed.
+    return MarkdownIt("commonmark", {"maxNesting": 60}).enable("table").disable(["inline", "reference"])
+
+
+def read_markdown(data: bytes) -> Outline:
+    return markdown_outline(decode(data))
+
+
+def markdown_outline(text: str) -> Outline:
+    front = read_front_matter(text)
+    outline = Outline(text, properties=front.properties, warnings=[front.warning] if front.warning else [])
+    if any(value for key, value in front.properties.items() if key not in KNOWN_KEYS):
+        outline.blocks.append(Block(front.start, front.stop, "list"))
+    end = len(text)
+    if "excalidraw-plugin" in front.properties:
+        outline.blocks.clear()
+        end = next((m.start() for m in _DRAWING.finditer(text) if m[0].endswith("Drawing")), end)
+    outline.blocks += _blocks(text, front.body, end, outline.properties)
+    return outline
+
+
+def _blocks(text: str, start: int, end: int, properties: dict[str, object]) -> Iterator[Block]:
+    lines = text[start:end].split("\n")
+    offsets = [min(at, end) for at in accumulate((len(line) + 1 for line in lines), initial=start)]
+    tokens = _parser().parse(text[start:end])
+    path, list_depth, table_header, covered = HeadingPath(), 0, "", 0
+    for at, token in enumerate(tokens):
+        if token.type.startswith("list_item"):
+            list_depth += token.nesting
+        if token.map is None or (token.type not in _LEAVES and token.type != "heading_open"):
+            continue
+        first, last = token.map
+        # What the parser passes over, such as a list nested too deeply, is still the person's text.
+        if re.search(r"[^\W\d_]", text[offsets[covered] : offsets[first]]):
+            yield Block(offsets[covered], offsets[first], "prose", path.headings)
+        covered = last
+        if token.type == "heading_open" and last - first <= 2:
+            heading = one_line(tokens[at + 1].content)
+            if token.tag == "h1" and not text[start : offsets[first]].strip():
+                properties["heading"] = heading
+            path.enter(int(token.tag[1]), heading)
+            if len(heading) <= HeadingPath.LONGEST:
+                continue
+        if token.type == "fence" and _NOT_NOTES.match(token.info.strip()):
+            continue
+        kind, context = _LEAVES.get(token.type, "prose"), ""
+        if kind == "table" and tokens[at - 1].type == "thead_open":
+            table_header = one_line(lines[first])
+        elif kind == "table":
+            context = table_header
+        elif kind == "prose" and list_depth:
+            kind = "list"
+        yield Block(offsets[first], offsets[last], kind, path.headings, context=context)
+    if re.search(r"[^\W\d_]", text[offsets[covered] : end]):
+        yield Block(offsets[covered], end, "prose", path.headings)

@@ -1,0 +1,75 @@
+"""A file on its way to passages: first an Outline of blocks, then a Note."""
+
+import datetime
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+HEADING_SEPARATOR = " › "
+Kind = Literal["prose", "list", "table", "code", "links"]
+
+
+class UnreadableFileError(Exception):
+    """A file is refused. The message is the reason that `brain status` shows."""
+
+
+class Place(NamedTuple):
+    unit: Literal["line", "page", "slide", "row"]
+    number: int
+
+
+class Link(NamedTuple):
+    target: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Block:
+    """A paragraph, list item, table row or piece of code, as offsets into its outline's text."""
+
+    start: int
+    end: int
+    kind: Kind = "prose"
+    headings: tuple[str, ...] = ()
+    place: Place | None = None
+    """None when the outline's text is the file's own, so that the offset gives the line."""
+    context: str = ""
+    """What the block needs in order to be understood alone, such as a table's header."""
+
+
+@dataclass
+class Outline:
+    """What a format's reader makes of a file."""
+
+    text: str = ""
+    blocks: list[Block] = field(default_factory=list)
+    properties: dict[str, object] = field(default_factory=dict)
+    """title, date, tags, aliases, private and generated are understood."""
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Passage:
+    text: str
+    place: Place
+    heading: str = ""
+    kind: Kind = "prose"
+    context: str = ""
+    date: datetime.date | None = None
+    dated: bool = False
+    """Whether the person wrote the date; otherwise it is the file's time, which proves nothing."""
+
+
+@dataclass(frozen=True)
+class Note:
+    title: str
+    own_title: str
+    """The title that the content gives, if any: unlike the file's name, it survives a rename."""
+    passages: list[Passage]
+    language: str
+    tags: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+    links: tuple[Link, ...] = ()
+    speakers: tuple[str, ...] = ()
+    private: bool = False
+    generated: bool = False
+    warnings: tuple[str, ...] = ()

@@ -1,0 +1,115 @@
+"""Packs an outline's blocks into passages: verbatim slices that never cross a heading."""
+
+import math
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import replace
+
+from second_brain.language.markup import LINK, WIKILINK
+from second_brain.language.sentences import sentence_spans, turn_starts
+from second_brain.language.terms import count_words
+from second_brain.notes.model import HEADING_SEPARATOR, Block, Outline, Passage, Place
+
+# Small blocks are joined up to the first size, and a block beyond the second is cut.
+JOINED_WORDS = 80
+LONGEST_WORDS = 120
+_CHARACTERS_PER_WORD = 12
+_ENCODED_DATA = re.compile(r"data:[\w/+.-]{1,60};base64,[\w+/=]+(?:\n[\w+/=]{40,})*|[A-Za-z0-9+/=]{400,}")
+
+
+def cut_passages(outline: Outline, speakers: tuple[str, ...]) -> list[Passage]:
+    text = outline.text
+    line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
+    turns = turn_starts(text, speakers)
+    passages = []
+    for block in _joined(text, [piece for block in outline.blocks for piece in _cut(text, block)]):
+        raw = text[block.start : block.end]
+        start = block.end - len(raw.lstrip())
+        context = block.context
+        # A passage that starts in the middle of a turn has to remember who is speaking.
+        if (turn := bisect_right(turns, start, key=lambda t: t[0])) and turns[turn - 1][1] <= start:
+            context = f"{turns[turn - 1][2]}:"
+        passages.append(
+            Passage(
+                text=raw.strip(),
+                place=block.place or Place("line", bisect_right(line_starts, start)),
+                heading=HEADING_SEPARATOR.join(block.headings),
+                kind="links" if _is_only_links(raw) else block.kind,
+                context=context,
+            )
+        )
+    return [passage for passage in passages if re.search(r"[^\s!-/:-@\[-`{-~]", passage.text)]
+
+
+def _size(text: str) -> int:
+    return max(count_words(text), len(text) // _CHARACTERS_PER_WORD)
+
+
+def _cut(text: str, block: Block) -> Iterator[Block]:
+    start = block.start
+    for data in _ENCODED_DATA.finditer(text, block.start, block.end):
+        yield from _cut_evenly(text, replace(block, start=start, end=data.start()))
+        start = data.end()
+    yield from _cut_evenly(text, replace(block, start=start) if start > block.start else block)
+
+
+def _cut_evenly(text: str, block: Block) -> Iterator[Block]:
+    body = text[block.start : block.end]
+    total = _size(body)
+    if total <= LONGEST_WORDS:
+        yield block
+        return
+    share = total / math.ceil(total / (LONGEST_WORDS * 0.85))
+    start = previous = size = 0
+    for end in _cut_points(body, by_line=block.kind == "code"):
+        step = _size(body[previous:end])
+        if size and size + step / 2 > share:
+            yield replace(block, start=block.start + start, end=block.start + previous)
+            start, size = previous, 0
+        previous, size = end, size + step
+    yield replace(block, start=block.start + start)
+
+
+def _cut_points(body: str, by_line: bool) -> Iterator[int]:
+    """Ends of sentences; within an overlong one, of lines, then of words, then of any 100 characters."""
+    previous = 0
+    for end in [len(body)] if by_line else [end for _, end in sentence_spans(body)]:
+        for line in re.compile(r".+\n*").finditer(body, previous, end):
+            if _size(line[0]) > LONGEST_WORDS:
+                stretches = re.compile(r".{1,100}(?:\s|$)|.{100}").finditer(body, line.start(), line.end())
+                yield from (stretch.end() for stretch in stretches)
+            elif line.end() == end or by_line or end - previous > LONGEST_WORDS * 5:
+                yield line.end()
+        previous = end
+
+
+def _joined(text: str, blocks: list[Block]) -> Iterator[Block]:
+    current, size = None, 0
+    for block in blocks:
+        step = _size(text[block.start : block.end])
+        if current and _adjoin(text, current, block):
+            # Code, or a list after a colon, belongs with the words that introduce it.
+            introduced = block.kind == "code" or text[current.start : current.end].rstrip().endswith(":")
+            if size + step <= (LONGEST_WORDS if introduced or min(size, step) < 10 else JOINED_WORDS):
+                current, size = replace(current, end=block.end), size + step
+                continue
+        if current:
+            yield current
+        current, size = block, step
+    if current:
+        yield current
+
+
+def _adjoin(text: str, first: Block, second: Block) -> bool:
+    """Whether two blocks share a section, page and slide, with nothing left out between them."""
+    if first.headings != second.headings or re.search(r"\w", text[first.end : second.start]):
+        return False
+    return first.place is None or first.place.unit in ("line", "row") or first.place == second.place
+
+
+def _is_only_links(text: str) -> bool:
+    if "]" not in text:
+        return False
+    rest, links = LINK.subn("", WIKILINK.sub("[]()", text))
+    return len(re.findall(r"[^\W\d]+", rest)) <= links

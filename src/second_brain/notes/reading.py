@@ -1,0 +1,93 @@
+"""A file's bytes to a Note."""
+
+import re
+from dataclasses import replace
+from datetime import date
+from pathlib import PurePath
+
+from second_brain.language.dates import find_date
+from second_brain.language.markup import without_code
+from second_brain.language.sentences import find_speakers
+from second_brain.language.terms import composed, detect_language
+from second_brain.notes.dating import date_passages
+from second_brain.notes.formats import reader_for
+from second_brain.notes.links import find_links, find_tags, tag_name
+from second_brain.notes.model import HEADING_SEPARATOR, Note, Outline, Passage, Place, UnreadableFileError
+from second_brain.notes.passages import cut_passages
+
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s+(?:.*:.*\s+){0,3}[A-Za-z0-9+/=]{20}")
+_NOTION_ID = re.compile(r" [0-9a-f]{32}$")
+_DATE_KEYS = ("date", "created", "date created", "created_at", "creation date", "published")
+
+
+def read_note(path: PurePath, data: bytes, file_date: date, date_order: str | None = None) -> Note:
+    """Raises UnreadableFileError when the file is refused."""
+    outline = reader_for(path.suffix)(data)
+    if _PRIVATE_KEY.search(outline.text):
+        raise UnreadableFileError("likely a secret: it holds a private key")
+    properties = outline.properties
+    name = _NOTION_ID.sub("", composed(path.stem))
+    own_title = _text(properties.get("title")) or _text(properties.get("heading"))
+    speakers = find_speakers(without_code(outline.text))
+    passages = cut_passages(outline, speakers) or _headings_alone(outline)
+    note_date = _note_date(outline, name, path, date_order)
+    body = "\n\n".join(passage.text for passage in passages)
+    tags = _texts(properties, "tags", "tag", separators=", ") + find_tags(body)
+    return Note(
+        title=composed(own_title or name),
+        own_title=own_title,
+        passages=[_below(own_title, p) for p in date_passages(passages, note_date, file_date, date_order)],
+        language=detect_language(without_code(body[:8000])),
+        tags=tuple(sorted(set(filter(None, map(tag_name, tags))))),
+        aliases=tuple(dict.fromkeys(_texts(properties, "aliases", "alias", separators=","))),
+        links=tuple(find_links(body)),
+        speakers=speakers,
+        private=_is_true(properties.get("private")),
+        generated=_is_true(properties.get("generated")),
+        warnings=tuple(outline.warnings),
+    )
+
+
+def _below(title: str, passage: Passage) -> Passage:
+    """The title is cited by itself, so it is no part of the heading path."""
+    first, _, rest = passage.heading.partition(HEADING_SEPARATOR)
+    return replace(passage, heading=rest) if first == title else passage
+
+
+def _headings_alone(outline: Outline) -> list[Passage]:
+    """A note that is nothing but a heading still says that much."""
+    if not (match := re.search(r"^#{1,6} \S.{0,500}", outline.text, re.MULTILINE)):
+        return []
+    return [Passage(match[0].strip(), Place("line", outline.text.count("\n", 0, match.start()) + 1))]
+
+
+def _note_date(outline: Outline, name: str, path: PurePath, order: str | None) -> date | None:
+    in_folders = "/".join([*path.parts[-3:-1], name])
+    for text in (*(_text(outline.properties.get(key)) for key in _DATE_KEYS), name, in_folders):
+        if found := find_date(text, order):
+            if day := found.exact():
+                return day
+            if found.ambiguous:
+                outline.warnings.append(f"the date {found.spelling} reads two ways; set date_order to dmy or mdy")
+                return None
+    title = find_date(_text(outline.properties.get("title")), order)
+    return title.exact() if title else None
+
+
+def _text(value: object) -> str:
+    text = " ".join(value.split())[:300] if isinstance(value, str) else ""
+    return "" if text in ("null", "Null", "NULL", "~") else text
+
+
+def _texts(properties: dict[str, object], *keys: str, separators: str) -> list[str]:
+    found: list[str] = []
+    for value in map(properties.get, keys):
+        if isinstance(value, str):
+            value = re.split(f"[{',' if ',' in value else separators}]", value)
+        if isinstance(value, list):
+            found += [_text(item).strip("[]\"' ") for item in value[:100]]
+    return [text for text in found if text]
+
+
+def _is_true(value: object) -> bool:
+    return value is True or re.match(r"(true|yes|on|t|y|1)\b", _text(value).lower()) is not None

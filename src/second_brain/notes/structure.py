@@ -1,0 +1,47 @@
+"""What the readers of all formats use to lay out an Outline."""
+
+import re
+from collections.abc import Iterator
+
+from second_brain.notes.model import Block, Kind, Outline, Place
+
+
+class HeadingPath:
+    """The headings above the current point of a document."""
+
+    LONGEST = 200
+
+    def __init__(self) -> None:
+        self._open: list[tuple[int, str]] = []
+        self.headings: tuple[str, ...] = ()
+
+    def enter(self, level: int, heading: str) -> None:
+        self._open = [*(entry for entry in self._open if entry[0] < level), (level, heading[: self.LONGEST])]
+        self.headings = tuple(name for _, name in self._open if name)
+
+
+def paragraph_blocks(text: str, start: int, end: int, headings: tuple[str, ...] = ()) -> Iterator[Block]:
+    """A block for each run of lines between blank ones."""
+    for match in re.compile(r"(?:^[^\S\n]*\S.*\n?)+", re.MULTILINE).finditer(text, start, end):
+        yield Block(match.start(), match.end(), "prose", headings)
+
+
+class OutlineBuilder:
+    """For formats whose text has to be extracted: add it piece by piece, each with its place."""
+
+    def __init__(self) -> None:
+        self.path = HeadingPath()
+        self._pieces: list[str] = []
+        self._blocks: list[Block] = []
+        self._length = 0
+
+    def add(self, text: str, place: Place, kind: Kind = "prose", context: str = "") -> None:
+        if not (text := text.strip()):
+            return
+        end = self._length + len(text)
+        self._blocks.append(Block(self._length, end, kind, self.path.headings, place, context))
+        self._pieces.append(text + ("\n" if kind in ("table", "list") else "\n\n"))
+        self._length += len(self._pieces[-1])
+
+    def finish(self, **properties: object) -> Outline:
+        return Outline("".join(self._pieces), self._blocks, {k: v for k, v in properties.items() if v})

@@ -1,0 +1,1 @@
+"""Where passages come from: one protocol, and the MemoryService that holds its implementations."""

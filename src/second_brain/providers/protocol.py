@@ -1,0 +1,95 @@
+"""What recall asks of a provider, and what it gets."""
+
+import datetime
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Protocol
+
+from second_brain.contracts import RetrievalFilters
+from second_brain.language.markup import plain_text
+from second_brain.language.periods import Period
+from second_brain.language.terms import ENGLISH
+from second_brain.notes.model import Place
+
+
+@dataclass(frozen=True)
+class SearchQuery:
+    """With no `text`, it asks for the start of each note within the filters, newest first."""
+
+    text: str
+    limit: int
+    context: str = ""
+    filters: RetrievalFilters | None = None
+    period: Period | None = None
+    """Passages from this time should be among the hits, whatever else is."""
+
+
+@dataclass(frozen=True)
+class Term:
+    """A word of the query: the forms it is indexed under, and how many passages have it."""
+
+    word: str
+    forms: frozenset[str]
+    count: int
+    weight: float
+
+
+@dataclass
+class Hit:
+    """A passage, with the raw signals that recall fuses."""
+
+    id: str
+    provider: str
+    text: str
+    title: str = ""
+    path: str | None = None
+    heading: str = ""
+    place: Place | None = None
+    position: int = 0
+    kind: str = "prose"
+    context: str = ""
+    date: datetime.date | None = None
+    dated: bool = False
+    generated: bool = False
+    language: str = ENGLISH
+    aliases: tuple[str, ...] = ()
+    speakers: tuple[str, ...] = ()
+    terms: list[str] = field(default_factory=list)
+    keyword: float = 0.0
+    """BM25, where 1 is each query word once in a passage of average length."""
+    similarity: float | None = None
+    context_keyword: float = 0.0
+    context_similarity: float = 0.0
+
+    @property
+    def note(self) -> str:
+        return self.path or self.id
+
+    @cached_property
+    def label(self) -> str:
+        aliases = f" ({', '.join(self.aliases[:3])})" if self.aliases else ""
+        return f"{self.title}{aliases}" + (f", {self.heading}" if self.heading else "")
+
+    @cached_property
+    def model_text(self) -> str:
+        return f"{self.label}. {self.context} {plain_text(self.text)}"
+
+
+@dataclass
+class SearchResult:
+    hits: list[Hit]
+    text: str = ""
+    """The query as it was searched, with its spelling mended."""
+    terms: list[Term] = field(default_factory=list)
+    passages: int = 0
+    language: str = ENGLISH
+    embedder: str | None = None
+    embedded_fraction: float = 1.0
+    dated_span: tuple[datetime.date, datetime.date] | None = None
+    notices: list[str] = field(default_factory=list)
+
+
+class MemoryProvider(Protocol):
+    name: str
+
+    def search(self, query: SearchQuery) -> SearchResult: ...

@@ -1,0 +1,74 @@
+"""Conversations in memory."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+
+from second_brain.contracts import ConversationState, ConversationTurn, HistoryEntry
+from second_brain.contracts.base import utc_now
+from second_brain.errors import InvalidInputError
+
+__all__ = ["ConversationStore"]
+
+
+def new_session(session_id: str | None) -> ConversationState:
+    return ConversationState._checked(session_id=session_id) if session_id else ConversationState()
+
+
+class ConversationStore:
+    """Drops a session's oldest turns, and evicts the least recently active session. Thread-safe."""
+
+    def __init__(self, max_turns_per_session: int = 50, max_sessions: int = 100) -> None:
+        if min(max_turns_per_session, max_sessions) < 1:
+            raise InvalidInputError("max_turns_per_session and max_sessions must be at least 1")
+        self.max_turns_per_session = max_turns_per_session
+        self.max_sessions = max_sessions
+        self._sessions: OrderedDict[str, ConversationState] = OrderedDict()
+        self._lock = threading.RLock()
+
+    def get_or_create(self, session_id: str | None = None) -> ConversationState:
+        """The session with this id, started if it is unknown."""
+        with self._lock:
+            session = self._sessions.get(session_id or "") or new_session(session_id)
+            self._sessions[session.session_id] = session
+            self._touch(session)
+            while len(self._sessions) > self.max_sessions:
+                self._sessions.popitem(last=False)
+            return session
+
+    def add_turn(self, session_id: str, turn: ConversationTurn) -> None:
+        """Raises KeyError if the session is unknown."""
+        with self._lock:
+            session = self._sessions[session_id]
+            # A new list, so that a thread reading the old one is not disturbed.
+            session.turns = [*session.turns, turn][-self.max_turns_per_session :]
+            self._touch(session)
+
+    def add_exchange(self, session_id: str, turns: Sequence[ConversationTurn]) -> None:
+        """Add turns side by side, starting the session again if it has gone meanwhile."""
+        with self._lock:
+            self.get_or_create(session_id)
+            for turn in turns:
+                self.add_turn(session_id, turn)
+
+    def get_session(self, session_id: str) -> ConversationState | None:
+        with self._lock:
+            return self._sessions.get(session_id)
+
+    def delete_session(self, session_id: str) -> bool:
+        """Whether it existed."""
+        with self._lock:
+            return self._sessions.pop(session_id, None) is not None
+
+    def list_sessions(self, limit: int | None = None) -> list[HistoryEntry]:
+        """The sessions that have turns, the most recently active first."""
+        with self._lock:
+            return [
+                HistoryEntry(id=s.session_id, title=s.turns[0].content, last_active=s.last_active, turns=len(s.turns))
+                for s in reversed(self._sessions.values())
+                if s.turns
+            ][:limit]
+
+    def _touch(self, session: ConversationState) -> None:
+        session.last_active = utc_now()
+        self._sessions.move_to_end(session.session_id)
