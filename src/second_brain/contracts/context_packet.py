@@ -63,6 +63,15 @@ class RetrievalFilters(Contract):
         return self
 
 
+class FollowUp(Contract):
+    """What the conversation so far adds to a query."""
+
+    context: Text = Field("", description="Earlier words, searched at a lower weight.")
+    chosen: Text = Field("", description="The option that the person picked.")
+    rejected: Text = Field("", description="An answer that came from the wrong note.")
+    asked_back: bool = Field(False, description="The last reply was a question, so do not ask it again.")
+
+
 class RetrievalRequest(Contract):
     query: Text = Field(max_length=MAX_QUERY_CHARACTERS)
     mode: Mode = "conversation"
@@ -70,7 +79,7 @@ class RetrievalRequest(Contract):
     threshold: float = Field(0.6, ge=0, le=1)
     provider_override: str | None = None
     filters: RetrievalFilters | None = None
-    context: Text = Field("", description="Earlier words of the conversation, searched at a lower weight.")
+    follow_up: FollowUp | None = None
     now: datetime.datetime | None = Field(None, description='What "yesterday" is counted from.')
 
 
@@ -98,6 +107,16 @@ class Excerpt(Contract):
     candidate_id: str
     text: str
     origin: Origin
+    dated: bool = Field(False, description="Whether its date is part of the answer.")
+
+    @property
+    def label(self) -> str:
+        """How the excerpt's note is offered as an option."""
+        return option_label(self.origin.title, self.origin.heading)
+
+
+def option_label(title: str, heading: str) -> str:
+    return f"{title} › {heading}" if heading else title
 
 
 class Findings(Contract):

@@ -3,7 +3,7 @@
 import json
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import ml_dtypes  # noqa: F401 - teaches numpy the bfloat16 that some checkpoints hold
 import numpy as np
@@ -52,7 +52,7 @@ class Checkpoint:
         self.heads: int = config.get("num_attention_heads") or config["n_heads"]
         self.epsilon: float = config.get("layer_norm_eps", 1e-12)
         self.first_position = config.get("pad_token_id", 1) + 1 if self.family in _OFFSET_POSITIONS else 0
-        self._file: Any = safe_open(folder / "model.safetensors", "np")
+        self._file = cast(Any, safe_open(folder / "model.safetensors", "np"))
         self._names = {_bert_name(name): name for name in self._file.keys()}  # noqa: SIM118 - not a dict
 
     def __contains__(self, name: str) -> bool:
@@ -76,9 +76,10 @@ class Checkpoint:
         lowercase = self.read_json("tokenizer_config.json").get("do_lower_case", True)
         tokenizer.normalizer = normalizers.BertNormalizer(lowercase=lowercase)
         tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-        tokenizer.post_processor = processors.BertProcessing(
-            ("[SEP]", vocabulary["[SEP]"]), ("[CLS]", vocabulary["[CLS]"])
-        )
+        opening, separator = ({"ids": [vocabulary[mark]]} for mark in ("[CLS]", "[SEP]"))
+        single: list[dict[str, Any]] = [opening, {"seq": "A"}, separator]
+        second: list[dict[str, Any]] = [{"seq": "B", "type_id": 1}, {**separator, "type_id": 1}]
+        tokenizer.post_processor = processors.TemplateProcessing(single, single + second)
         return tokenizer
 
 

@@ -12,7 +12,13 @@ PROBE_SECONDS = 4.0
 # Without this pause, each of three models would wait for the same dead network.
 RETRY_SECONDS = 120.0
 _REQUIRED = ("config.json", "model.safetensors")
-_OPTIONAL = ("tokenizer.json", "vocab.txt", "tokenizer_config.json", "sentence_bert_config.json", "1_Pooling/config.json")
+_OPTIONAL = (
+    "tokenizer.json",
+    "vocab.txt",
+    "tokenizer_config.json",
+    "sentence_bert_config.json",
+    "1_Pooling/config.json",
+)
 _silent_until: dict[str, float] = {}
 
 

@@ -81,6 +81,10 @@ class LazyModel:
         """One: whole sequences side by side use the cores better than a split matrix does."""
         return 1
 
+    def fetch(self) -> None:
+        """Download and convert without loading. Raises ModelUnavailableError."""
+        converted_model(self._cache, self.name, self.job, self._precision)
+
     def load(self) -> Network:
         """Raises ModelUnavailableError when the model cannot be had."""
         with self._lock:

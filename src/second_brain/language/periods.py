@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from second_brain.language.dates import MONTHS, find_date
+from second_brain.language.dates import MONTHS, find_date, spoken_date
 from second_brain.language.terms import fold
 
 # People write things down days after they happen.
@@ -27,6 +27,13 @@ class Period:
     phrase: str
     any_year: bool = False
     relative: bool = False
+
+    def spoken(self) -> str:
+        """As in "nothing in March"."""
+        phrase = self.phrase if self.relative else self.phrase.title().replace("Since", "since")
+        if self.relative or phrase.startswith("since"):
+            return f"in the {phrase}" if re.match(rf"(last|past) {_COUNT}", phrase) else phrase
+        return f"on {spoken_date(self.start)}" if self.start == self.end else f"in {phrase}"
 
     def days_after(self, day: date) -> int:
         """0 inside the period, positive after it, negative before it."""
@@ -95,3 +102,12 @@ def _named(text: str, today: date, order: str | None) -> Period | None:
     if match := re.search(rf"\b(?:in|during|since|from) ({_YEAR})\b", text):
         return Period(*_months(int(match[1]), 1, 12), match[1])
     return None
+
+
+def read_period(text: str, today: date, order: str | None = None) -> Period | None:
+    """A period given by itself, such as 2026-03-14, 2026-03, March or last week."""
+    if month := re.fullmatch(rf"({_YEAR})-(0?[1-9]|1[0-2])", text.strip()):
+        return Period(*_months(int(month[1]), int(month[2])), text)
+    period = find_period(f"in {text}", today, order)
+    # Whatever was not understood, such as the 45 of 2026-13-45, must not be passed over.
+    return period if period and not re.search(r"\d", fold(text).replace(period.phrase, "")) else None

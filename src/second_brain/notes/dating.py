@@ -9,9 +9,7 @@ from second_brain.language.dates import WrittenDate, find_date
 from second_brain.notes.model import HEADING_SEPARATOR, Passage
 
 
-def date_passages(
-    passages: list[Passage], note_date: date | None, file_date: date, order: str | None
-) -> list[Passage]:
+def date_passages(passages: list[Passage], note_date: date | None, file_date: date, order: str | None) -> list[Passage]:
     sections = [list(group) for _, group in groupby(passages, lambda passage: passage.heading)]
     written = {at: day for at, group in enumerate(sections) if (day := _heading_date(group[0].heading, order))}
     years = _years(list(written.values()), note_date, file_date)

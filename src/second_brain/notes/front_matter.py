@@ -8,8 +8,8 @@ _LOGSEQ = re.compile(r"\A\s*(?:(?:- |  )?[\w-]+:: .*(?:\n|\Z))+")
 _PAIR = re.compile(r"""^(?:- (?=[\w-]+::))?[ \t]*["']?([\w][\w .-]{0,40}?)["']?[ \t]*(?:::?|=)[ \t]*(.*)$""")
 _LONGEST_YAML = 50_000
 KNOWN_KEYS = frozenset(
-    "title date created tags tag aliases alias private generated publish draft layout cssclasses cssclass "
-    "id uid slug permalink modified updated collapsed public template type icon".split()
+    "title date created tags tag aliases alias private generated publish draft layout cssclasses cssclass id "
+    "uid slug permalink modified updated collapsed public template type icon".split()
 )
 
 

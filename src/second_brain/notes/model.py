@@ -54,6 +54,8 @@ class Passage:
     heading: str = ""
     kind: Kind = "prose"
     context: str = ""
+    repeated: int = 0
+    """How many characters at the start also end the passage before."""
     date: datetime.date | None = None
     dated: bool = False
     """Whether the person wrote the date; otherwise it is the file's time, which proves nothing."""

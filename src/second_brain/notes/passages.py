@@ -11,9 +11,11 @@ from second_brain.language.sentences import sentence_spans, turn_starts
 from second_brain.language.terms import count_words
 from second_brain.notes.model import HEADING_SEPARATOR, Block, Outline, Passage, Place
 
-# Small blocks are joined up to the first size, and a block beyond the second is cut.
-JOINED_WORDS = 80
+# Small blocks are joined up to the first size, and a block beyond the second is cut into pieces of the third.
+JOINED_WORDS = 105
 LONGEST_WORDS = 120
+PIECE_WORDS = 100
+REPEATED_WORDS = 50
 _CHARACTERS_PER_WORD = 12
 _ENCODED_DATA = re.compile(r"data:[\w/+.-]{1,60};base64,[\w+/=]+(?:\n[\w+/=]{40,})*|[A-Za-z0-9+/=]{400,}")
 
@@ -22,8 +24,8 @@ def cut_passages(outline: Outline, speakers: tuple[str, ...]) -> list[Passage]:
     text = outline.text
     line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
     turns = turn_starts(text, speakers)
-    passages = []
-    for block in _joined(text, [piece for block in outline.blocks for piece in _cut(text, block)]):
+    passages, previous_end = [], 0
+    for block in _joined(text, [piece for whole in outline.blocks for piece in _cut(text, whole)]):
         raw = text[block.start : block.end]
         start = block.end - len(raw.lstrip())
         context = block.context
@@ -37,8 +39,10 @@ def cut_passages(outline: Outline, speakers: tuple[str, ...]) -> list[Passage]:
                 heading=HEADING_SEPARATOR.join(block.headings),
                 kind="links" if _is_only_links(raw) else block.kind,
                 context=context,
+                repeated=max(previous_end - start, 0),
             )
         )
+        previous_end = block.end
     return [passage for passage in passages if re.search(r"[^\s!-/:-@\[-`{-~]", passage.text)]
 
 
@@ -60,14 +64,16 @@ def _cut_evenly(text: str, block: Block) -> Iterator[Block]:
     if total <= LONGEST_WORDS:
         yield block
         return
-    share = total / math.ceil(total / (LONGEST_WORDS * 0.85))
-    start = previous = size = 0
+    share = total / math.ceil(total / PIECE_WORDS)
+    start = last_sentence = previous = size = 0
     for end in _cut_points(body, by_line=block.kind == "code"):
         step = _size(body[previous:end])
         if size and size + step / 2 > share:
             yield replace(block, start=block.start + start, end=block.start + previous)
-            start, size = previous, 0
-        previous, size = end, size + step
+            # Prose starts again a sentence early, since the next one often leans on it.
+            repeat = block.kind == "prose" and size > _size(body[last_sentence:previous]) <= REPEATED_WORDS
+            start, size = last_sentence if repeat else previous, 0
+        last_sentence, previous, size = previous, end, size + step
     yield replace(block, start=block.start + start)
 
 
@@ -103,7 +109,9 @@ def _joined(text: str, blocks: list[Block]) -> Iterator[Block]:
 
 def _adjoin(text: str, first: Block, second: Block) -> bool:
     """Whether two blocks share a section, page and slide, with nothing left out between them."""
-    if first.headings != second.headings or re.search(r"\w", text[first.end : second.start]):
+    if first.headings != second.headings or first.end > second.start:
+        return False
+    if re.search(r"\w", text[first.end : second.start]):
         return False
     return first.place is None or first.place.unit in ("line", "row") or first.place == second.place
 

@@ -46,6 +46,7 @@ class Hit:
     heading: str = ""
     place: Place | None = None
     position: int = 0
+    note_passages: int = 1
     kind: str = "prose"
     context: str = ""
     date: datetime.date | None = None

@@ -5,7 +5,7 @@ import sqlite3
 import time
 import weakref
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from second_brain.errors import StorageError
@@ -104,10 +104,9 @@ class Database:
                 self._idle.append(db)
 
     def _connect(self) -> sqlite3.Connection:
-        try:
+        # If this fails, the file exists already or SQLite is about to say why it cannot.
+        with suppress(OSError):
             os.close(os.open(self.path, os.O_CREAT | os.O_EXCL, 0o600))
-        except OSError:
-            pass  # It exists already, or SQLite is about to say why it cannot.
         db = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
             db.row_factory = sqlite3.Row

@@ -77,8 +77,8 @@ class Catalogue:
             note = self._find(db, note["path"])
             if not Path(note["path"]).exists():
                 raise NotFoundError(f"{note['path']} cannot be read, because its folder is missing.")
-            rows = db.execute("SELECT heading, text FROM passages WHERE note = ? ORDER BY position", (note["id"],))
-            passages = [(row["heading"], row["text"]) for row in rows]
+            rows = db.execute("SELECT * FROM passages WHERE note = ? ORDER BY position", (note["id"],))
+            passages = [(row["heading"], row["text"][row["repeated"] :].lstrip()) for row in rows]
             headings = list(dict.fromkeys(path for path, _ in passages if path))[:_MOST_LISTED]
             if heading and fold(heading) != fold(note["title"]):
                 passages = [passage for passage in passages if _lies_under(passage[0], heading)]

@@ -34,7 +34,8 @@ CONTEXT_WEIGHT = 0.5
 _EMBEDDED_ON_THE_SPOT = 16
 _LINKING_PASSAGES = 5
 _MOST_CACHED_COUNTS = 20_000
-_COLUMNS = """p.*, n.path, n.signature, n.title, n.own_title, n.language, n.aliases, n.speakers, n.generated"""
+_COLUMNS = """p.*, n.path, n.signature, n.title, n.own_title, n.language, n.aliases, n.speakers, n.generated,
+    (SELECT max(position) + 1 FROM passages WHERE note = n.id) AS note_passages"""
 
 
 class Freshness(Protocol):
@@ -104,7 +105,12 @@ class LocalProvider:
         return result, {path for path, known in signatures.items() if self._freshness.has_changed(path, known)}
 
     def _gather(
-        self, db: sqlite3.Connection, query: SearchQuery, condition: Condition, totals: Totals, result: SearchResult
+        self,
+        db: sqlite3.Connection,
+        query: SearchQuery,
+        condition: Condition,
+        totals: Totals,
+        result: SearchResult,
     ) -> list[_Found]:
         keywords = KeywordSearch(db, totals, self._counts_for(db))
         embedder = self._embedder(db, totals, result)
@@ -178,6 +184,7 @@ def _found(row: sqlite3.Row) -> _Found:
         heading=row["heading"],
         place=Place(row["unit"], row["number"]),
         position=row["position"],
+        note_passages=row["note_passages"],
         kind=row["kind"],
         context=row["context"],
         date=date.fromisoformat(row["date"]),
@@ -219,12 +226,18 @@ def _during(period: Period) -> Condition:
 
 
 def _dated_span(db: sqlite3.Connection) -> tuple[date, date] | None:
-    first, last = (db.execute(f"SELECT {end}(date) FROM passages WHERE dated = 1").fetchone()[0] for end in ("min", "max"))
+    first, last = (
+        db.execute(f"SELECT {end}(date) FROM passages WHERE dated = 1").fetchone()[0] for end in ("min", "max")
+    )
     return (date.fromisoformat(first), date.fromisoformat(last)) if first else None
 
 
 def _follow_links(
-    db: sqlite3.Connection, found: dict[int, _Found], terms: list[Term], condition: Condition, keywords: KeywordSearch
+    db: sqlite3.Connection,
+    found: dict[int, _Found],
+    terms: list[Term],
+    condition: Condition,
+    keywords: KeywordSearch,
 ) -> None:
     """A link whose label fits the question speaks for the note it leads to, like an alias."""
     half = sum(term.weight for term in terms) / 2

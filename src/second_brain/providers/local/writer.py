@@ -70,7 +70,13 @@ class IndexWriter:
             "INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 *(str(path), prepared.signature, prepared.digest, path.suffix.lower()),
-                *(note.title, note.own_title, note.language, "\n".join(note.aliases), "\n".join(note.speakers)),
+                *(
+                    note.title,
+                    note.own_title,
+                    note.language,
+                    "\n".join(note.aliases),
+                    "\n".join(note.speakers),
+                ),
                 *(note.private, note.generated, "\n".join(note.warnings)),
             ),
         ).lastrowid
@@ -83,10 +89,10 @@ class IndexWriter:
         for position, (passage, row, vector) in enumerate(zip(note.passages, prepared.rows, vectors, strict=True)):
             found, length, digest = row
             passage_id = db.execute(
-                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (
                     *(note_id, position, str(passage.date), passage.dated, length, digest, *passage.place),
-                    *(passage.kind, passage.heading, passage.context, passage.text, found),
+                    *(passage.kind, passage.heading, passage.context, passage.repeated, passage.text, found),
                 ),
             ).lastrowid
             assert passage_id is not None

@@ -1,0 +1,38 @@
+"""A hit as callers see it."""
+
+from pathlib import Path
+from urllib.parse import quote
+
+from second_brain.contracts import ContextCandidate, Location, Origin
+from second_brain.providers.protocol import Hit
+
+
+def origin_of(hit: Hit) -> Origin:
+    return Origin(
+        uri=_uri(hit),
+        path=hit.path,
+        title=hit.title,
+        heading=hit.heading,
+        location=Location.model_validate({hit.place.unit: hit.place.number}) if hit.place else None,
+        date=hit.date,
+        generated=hit.generated,
+    )
+
+
+def candidate_of(hit: Hit, relevance: float) -> ContextCandidate:
+    return ContextCandidate(
+        id=hit.id,
+        content=hit.text,
+        source=hit.provider,
+        confidence=round(relevance, 4),
+        origin=origin_of(hit),
+    )
+
+
+def _uri(hit: Hit) -> str:
+    if hit.path is None:
+        return f"{hit.provider}:{quote(hit.id)}"
+    path = Path(hit.path)
+    if path.suffix.lower() in (".md", ".canvas") and any((folder / ".obsidian").is_dir() for folder in path.parents):
+        return f"obsidian://open?path={quote(hit.path, safe='')}"
+    return path.as_uri() + (f"#page={hit.place.number}" if hit.place and hit.place.unit == "page" else "")

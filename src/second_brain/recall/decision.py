@@ -1,0 +1,180 @@
+"""From an assessment to a reason, and the findings that a reply is worded from."""
+
+from dataclasses import dataclass
+
+from second_brain.contracts import Excerpt, Findings, ReasonCode, RetrievalRequest
+from second_brain.language.dates import spoken_date
+from second_brain.language.periods import WRITTEN_LATER_DAYS
+from second_brain.recall.answer import quotation
+from second_brain.recall.assessment import Assessment
+from second_brain.recall.citation import origin_of
+from second_brain.recall.ranking import Ranked, in_period
+from second_brain.recall.rivals import find_disagreement
+from second_brain.recall.statements import Statement
+
+# Below this, nothing found is worth showing.
+RELEVANT = 0.2
+_SUPPORT_GAP = 0.35
+_OVERVIEW_GAP = 0.9
+_CLEARLY_OTHER = 0.2
+_MOST_OF_IT = 0.5
+
+
+@dataclass
+class Decision:
+    reason: ReasonCode
+    confidence: float
+    findings: Findings
+    ranked: list[Ranked]
+
+
+def decide(request: RetrievalRequest, assessment: Assessment) -> Decision:
+    reading, probability = assessment.reading, assessment.probability
+    missing = [term.word for term in reading.terms if not term.count]
+    findings = Findings(kind=reading.question.kind, searched=request.query, missing_words=missing)
+    if assessment.result.text != assessment.asked:
+        findings.searched = request.query.replace(assessment.asked, assessment.result.text)
+    decision = Decision(ReasonCode.NOTHING_RELEVANT, probability, findings, assessment.ranked)
+    if assessment.answer is None:
+        return decision
+    if reading.question.kind == "overview":
+        _survey(decision, assessment, request.top_k)
+    else:
+        _quote(decision, assessment)
+    asked_back = bool(request.follow_up and request.follow_up.asked_back)
+    confident = probability >= request.threshold
+    if (probability >= RELEVANT and reading.question.kind == "answer") and _compare_notes(
+        decision, assessment, asked_back
+    ):
+        decision.reason = ReasonCode.RIVAL_NOTES
+    elif _is_from_another_time(decision, assessment, confident):
+        decision.reason = ReasonCode.OUTSIDE_DATES
+    elif confident:
+        decision.reason = _why_proceeding(request, assessment)
+    elif _is_about_another(decision, assessment):
+        decision.reason = ReasonCode.OTHER_PERSON
+    elif not asked_back and _points_at_nothing(decision, assessment):
+        decision.reason = ReasonCode.UNCLEAR_REFERENCE
+    elif probability >= RELEVANT:
+        decision.reason = ReasonCode.BELOW_THRESHOLD
+    return decision
+
+
+def _why_proceeding(request: RetrievalRequest, assessment: Assessment) -> ReasonCode:
+    if assessment.reranked:
+        return ReasonCode.CONFIDENT
+    return ReasonCode.FAST_MODE if request.mode == "fast" else ReasonCode.NO_RERANKER
+
+
+def _excerpt(statement: Statement, assessment: Assessment) -> Excerpt:
+    answer = assessment.answer
+    span = answer.span if answer and answer.statement is statement else None
+    text = quotation(statement, assessment.reading, span)
+    hit, question = statement.hit, assessment.reading.question
+    dated = hit.dated and (question.wants == "date" or question.period is not None)
+    return Excerpt(candidate_id=hit.id, text=text, origin=origin_of(hit), dated=dated)
+
+
+def _lead_with(decision: Decision, statements: list[Statement], assessment: Assessment) -> None:
+    """Quoted passages come first, so that [1] is the first source."""
+    order = {statement.hit.id: at for at, statement in enumerate(statements)}
+    decision.ranked = sorted(decision.ranked, key=lambda entry: order.get(entry.hit.id, len(order)))
+    decision.findings.excerpts = [_excerpt(statement, assessment) for statement in statements]
+
+
+def _quote(decision: Decision, assessment: Assessment) -> None:
+    assert assessment.answer is not None
+    reading, best = assessment.reading, assessment.ranked[:3]
+    quoted = [assessment.answer.statement]
+    for entry in best:
+        statement = reading.best_statement(entry.hit)
+        is_new = all(statement.hit is not other.hit and statement.text != other.text for other in quoted)
+        adds = statement.reach >= max(0.8 * quoted[0].reach, _MOST_OF_IT) and best[0].score - entry.score < _SUPPORT_GAP
+        if is_new and adds and entry.hit.kind != "links":
+            quoted.append(statement)
+    _lead_with(decision, quoted, assessment)
+    decision.findings.span = assessment.answer.span
+
+
+def _survey(decision: Decision, assessment: Assessment, top_k: int) -> None:
+    """One passage from each note on the topic."""
+    reading = assessment.reading
+    by_note: dict[str, Ranked] = {}
+    for entry in assessment.ranked:
+        by_note.setdefault(entry.hit.note, entry)
+    decision.ranked = list(by_note.values())
+    lowest = decision.ranked[0].score - _OVERVIEW_GAP
+    on_topic = [
+        entry
+        for entry in decision.ranked
+        if entry.hit.kind != "links" and (entry.score >= lowest or reading.share(set(entry.hit.terms)) > 0.99)
+    ]
+    shown = (on_topic or decision.ranked[:1])[: min(top_k, 3)]
+    _lead_with(decision, [reading.best_statement(entry.hit) for entry in shown], assessment)
+    decision.findings.more_notes = len(on_topic) > len(shown)
+
+
+def _compare_notes(decision: Decision, assessment: Assessment, asked_back: bool) -> bool:
+    """Lead with the newer of two dated notes. Gives whether rivals remain to be asked about."""
+    assert assessment.answer is not None
+    found = find_disagreement(assessment.ranked, assessment.reading, assessment.answer.statement)
+    findings = decision.findings
+    if found.newer and found.older:
+        _lead_with(decision, [found.newer, found.older], assessment)
+        findings.superseded = findings.excerpts.pop()
+        findings.span = findings.span if found.newer is assessment.answer.statement else None
+    elif found.rivals:
+        _lead_with(decision, found.rivals, assessment)
+        if not asked_back:
+            findings.rivals = findings.excerpts
+            # Answering now would be a guess among them.
+            decision.confidence /= len(found.rivals)
+    return bool(findings.rivals)
+
+
+def _is_from_another_time(decision: Decision, assessment: Assessment, confident: bool) -> bool:
+    question, hit = assessment.reading.question, decision.ranked[0].hit
+    period = question.period
+    if period is None or hit.date is None or not assessment.is_from_another_time(hit):
+        return False
+    reach = assessment.reading.best_statement(hit).reach
+    rivals = [assessment.reading.best_statement(e.hit) for e in decision.ranked[:3] if in_period(question, e.hit)]
+    soon_after = confident and 0 < period.days_after(hit.date) <= 2 * WRITTEN_LATER_DAYS
+    if soon_after or any(rival.reach >= 0.7 * reach for rival in rivals) or not (confident or reach >= _MOST_OF_IT):
+        return False
+    decision.findings.asked_for, decision.findings.found_instead = period.spoken(), spoken_date(hit.date)
+    decision.confidence = min(decision.confidence, RELEVANT)
+    return True
+
+
+def _is_about_another(decision: Decision, assessment: Assessment) -> bool:
+    found = assessment.attribution
+    if not (found and found.other and found.statement and found.other != found.asked):
+        return False
+    if found.other_share < _MOST_OF_IT or found.other_share - found.own_share < _CLEARLY_OTHER:
+        return False
+    decision.findings.asked_for, decision.findings.found_instead = found.asked, found.other
+    decision.findings.excerpts = [_excerpt(found.statement, assessment)]
+    return True
+
+
+def _points_at_nothing(decision: Decision, assessment: Assessment) -> bool:
+    reading = assessment.reading
+    question = reading.question
+    thing = question.pronoun or next(iter(question.unnamed), None)
+    # If the notes lack the rest of the question, knowing which one was meant would not help.
+    best = max(reading.share(set(entry.hit.terms)) for entry in assessment.ranked[:3])
+    if thing is None or (
+        not question.pronoun and decision.confidence < RELEVANT and (best < _MOST_OF_IT or question.names)
+    ):
+        return False
+    by_note: dict[str, Statement] = {}
+    for entry in assessment.ranked[:6]:
+        if entry.hit.kind != "links" and reading.share(set(entry.hit.terms)) >= max(0.8 * best, _MOST_OF_IT):
+            by_note.setdefault(entry.hit.title, reading.best_statement(entry.hit))
+    if len(by_note) < 2 and not question.pronoun and decision.confidence >= RELEVANT:
+        return False
+    decision.findings.asked_for = thing
+    if len(by_note) > 1:
+        decision.findings.rivals = [_excerpt(statement, assessment) for statement in list(by_note.values())[:3]]
+    return True

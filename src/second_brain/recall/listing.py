@@ -1,0 +1,47 @@
+"""Answers "what did I write yesterday?" with that time's notes."""
+
+from collections.abc import Callable
+from datetime import date
+
+from second_brain.contracts import Excerpt, Findings, ReasonCode, RetrievalFilters, RetrievalRequest
+from second_brain.language.dates import spoken_date
+from second_brain.language.markup import one_line
+from second_brain.language.periods import Period
+from second_brain.providers.protocol import SearchQuery, SearchResult
+from second_brain.recall.citation import origin_of
+from second_brain.recall.decision import Decision
+from second_brain.recall.ranking import Ranked
+
+_OPENING_WORDS = 30
+# A list by date is a look-up, not an estimate. A file's time, though, also changes when it is copied.
+_DATED_BY_PERSON = 0.99
+_DATED_BY_FILE = 0.75
+
+
+def list_period(
+    request: RetrievalRequest, period: Period, search: Callable[[SearchQuery], SearchResult]
+) -> tuple[Decision, SearchResult]:
+    filters = request.filters or RetrievalFilters()
+
+    def between(since: date | None, until: date) -> SearchResult:
+        since = max(filter(None, [since, filters.since]), default=None)
+        within = filters.model_copy(update={"since": since, "until": min(until, filters.until or until)})
+        return search(SearchQuery("", max(request.top_k, 3) + 1, filters=within))
+
+    findings = Findings(kind="listing", searched=request.query, asked_for=period.spoken())
+    result = between(period.start, period.end)
+    hits = [hit for hit in result.hits if hit.dated] or result.hits
+    if hits:
+        confidence = _DATED_BY_PERSON if hits[0].dated else _DATED_BY_FILE
+        reason = ReasonCode.NO_RERANKER if confidence >= request.threshold else ReasonCode.BELOW_THRESHOLD
+    elif hits := [hit for hit in between(None, period.start).hits[:1] if hit.dated]:
+        confidence, reason = 0.0, ReasonCode.OUTSIDE_DATES
+        findings.found_instead = spoken_date(hits[0].date or period.start)
+    else:
+        confidence, reason = 0.0, ReasonCode.NOTHING_RELEVANT
+    for hit in hits[: min(request.top_k, 3)]:
+        words = one_line(hit.text).split()
+        opening = " ".join(words[:_OPENING_WORDS]) + " …" * (len(words) > _OPENING_WORDS)
+        findings.excerpts.append(Excerpt(candidate_id=hit.id, text=opening, origin=origin_of(hit)))
+    findings.more_notes = len(hits) > len(findings.excerpts)
+    return Decision(reason, confidence, findings, [Ranked(hit, 0, 4) for hit in hits]), result

@@ -1,0 +1,108 @@
+"""Fuses keyword and vector scores, then lets the cross-encoder settle the top."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from second_brain.language.periods import WRITTEN_LATER_DAYS
+from second_brain.language.terms import fold
+from second_brain.providers.protocol import Hit
+from second_brain.recall.question import Question
+from second_brain.recall.settings import Ranking
+from second_brain.recall.statements import Reading
+
+# A list of links mentions everything and says nothing.
+_LINK_LIST_PENALTY = 0.8
+_READ_FOR_SPEAKERS = 16
+_CONVINCING_LOGIT = 2
+_NEIGHBOURHOOD = 10
+_SHORT_NOTE = 6
+_EXAMPLE = re.compile(r"```|\b(?:for example|for instance|e\.g\.|examples?\b)", re.IGNORECASE)
+
+
+@dataclass
+class Ranked:
+    hit: Hit
+    fused: float
+    score: float
+    logit: float | None = None
+    """The cross-encoder's verdict, if it was asked."""
+
+
+def in_period(question: Question, hit: Hit) -> bool | None:
+    """Whether a passage fits the time asked about; None when there is no telling."""
+    period = question.period
+    if period is None or hit.date is None:
+        return None
+    if not period.relative and all(word in fold(hit.text) for word in re.findall(r"\w+", period.phrase)):
+        return True
+    inside = 0 <= period.days_after(hit.date) <= WRITTEN_LATER_DAYS
+    return inside if hit.dated else (period.relative and inside) or None
+
+
+def fuse(hits: Sequence[Hit], reading: Reading, weights: Ranking) -> list[Ranked]:
+    question = reading.question
+    unembedded = min((hit.similarity for hit in hits if hit.similarity is not None), default=0.0)
+    wants_example = "example" in question.text.lower()
+    ranked = []
+    for hit in hits:
+        score = hit.keyword + weights.similarity * (unembedded if hit.similarity is None else hit.similarity)
+        score += weights.context * (hit.context_keyword + weights.similarity * hit.context_similarity)
+        if question.period and hit.date and (hit.dated or question.period.relative) and in_period(question, hit):
+            score += weights.period * (0.75 if question.period.days_after(hit.date) else 1)
+        score += weights.example * bool(wants_example and _EXAMPLE.search(hit.text))
+        score -= _LINK_LIST_PENALTY * (hit.kind == "links")
+        ranked.append(Ranked(hit, score, score))
+    _sort(ranked)
+    if reading.people:
+        for entry in ranked[:_READ_FOR_SPEAKERS]:
+            entry.fused += weights.speaker * reading.share_by([entry.hit], asked_about=True)[0]
+            entry.fused += weights.self_report * reading.self_report(entry.hit)
+            entry.score = entry.fused
+        _sort(ranked)
+    return ranked
+
+
+def rerank(ranked: list[Ranked], score: Callable[[list[Hit]], list[float]], weights: Ranking) -> int:
+    """Rerank in rounds, stopping once the rest are too far behind. Gives how many were reranked."""
+    done = 0
+    while done < min(weights.most_reranked, len(ranked)):
+        if done:
+            best = max(ranked[:done], key=lambda entry: entry.score)
+            doubt = weights.reranker * max(_CONVINCING_LOGIT - (best.logit or 0), 0)
+            if ranked[done].fused + weights.reach + doubt < best.fused:
+                break
+        batch = ranked[done : min(done + (2 if done else weights.first_round), weights.most_reranked)]
+        for entry, logit in zip(batch, score([entry.hit for entry in batch]), strict=True):
+            entry.logit = logit
+            entry.score = entry.fused + weights.reranker * logit - _LINK_LIST_PENALTY * (entry.hit.kind == "links")
+        done += len(batch)
+    if done:
+        # The rest are taken to be as good as the worse of those that were read.
+        logits = sorted(entry.logit for entry in ranked[:done] if entry.logit is not None)
+        for entry in ranked[done:]:
+            entry.score = entry.fused + weights.reranker * logits[len(logits) // 4]
+        _sort(ranked)
+    return done
+
+
+def arrange(ranked: list[Ranked], weights: Ranking) -> None:
+    """In a transcript, the turns beside a good one gain from it. More of a short note steps back."""
+    floor = ranked[min(_NEIGHBOURHOOD, len(ranked) - 1)].score
+    above = {(e.hit.note, e.hit.position): (e.hit, e.score - floor) for e in ranked[:_NEIGHBOURHOOD]}
+    for entry in ranked:
+        beside = [above[key] for step in (-1, 1) if (key := (entry.hit.note, entry.hit.position + step)) in above]
+        gains = [gain for hit, gain in beside if hit.speakers]
+        entry.score += weights.neighbour * max(gains, default=0)
+    _sort(ranked)
+    seen: set[object] = set()
+    for entry in ranked:
+        hit = entry.hit
+        if hit.note_passages <= _SHORT_NOTE and not hit.speakers:
+            entry.score -= weights.same_note * ((hit.note, hit.heading) in seen)
+            seen.add((hit.note, hit.heading))
+    _sort(ranked)
+
+
+def _sort(ranked: list[Ranked]) -> None:
+    ranked.sort(key=lambda entry: (-round(entry.score, 5), entry.hit.generated, entry.hit.note, entry.hit.position))

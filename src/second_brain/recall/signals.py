@@ -1,0 +1,121 @@
+"""The signals that confidence is worked out from.
+
+None is a raw BM25 score, a count or a z-score: those move with a collection's size and style, and a
+model fitted on them does not carry over to other notes.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from second_brain.language.terms import terms
+from second_brain.recall.answer import Answer
+from second_brain.recall.people import Attribution
+from second_brain.recall.question import NEGATION
+from second_brain.recall.ranking import Ranked, in_period
+from second_brain.recall.statements import Reading
+
+Signals = dict[str, float]
+MEANINGS = {
+    "relevance": "the reranker's score for the best passage",
+    "high_relevance": "how far that score is above zero",
+    "similarity": "closeness in meaning",
+    "lead": "the best passage's lead over the fourth",
+    "keyword": "the keyword match",
+    "passage_words": "share of the question's words in one passage",
+    "sentence_words": "share of them in and around one sentence",
+    "all_words": "one passage has every word",
+    "phrases": "share of the question's word pairs found side by side",
+    "unknown_words": "share of the question's words that no note has",
+    "name_missing": "a name in the question is not in the passage",
+    "number_missing": "a number in the question is not in the passage",
+    "negation_missing": "the question is negated and the sentence is not",
+    "value_missing": "the sentence lacks the date, amount or name asked for",
+    "speaker_asked": "the question is about a speaker in a transcript",
+    "speaker_words": "share of the question's words said of that speaker",
+    "other_speaker": "more of them are said of another speaker",
+    "speaker_lead": "more of them are said of that speaker than of others",
+    "other_subject": "more of them are said of somebody or something else",
+    "in_period": "the passage is from the time asked about",
+    "outside_period": "the passage is from another time",
+    "loose_pronoun": "the question points at something never named",
+    "unnamed": 'the question says "the …" and names nothing',
+    "unnamed_topic": "… and the passage's title and heading do not name it either",
+    "follows_up": "the question leans on the conversation",
+    "yes_no": "it is a yes-or-no question",
+    "keywords": "it is bare keywords",
+    "open_question": "it asks how or why",
+    "short": "it has few words",
+    "title_words": "share of the question's words in the title and heading",
+    "personal": 'the question says "I" or "my"',
+    "reader": "the reader's preference for an answer over none",
+    "reader_found": "the reader found an answer",
+    "reader_fact": "… to a question that asks for a fact",
+    "reader_other_speaker": "… in what another speaker says of themselves",
+}
+
+
+def gather_signals(
+    ranked: Sequence[Ranked],
+    reading: Reading,
+    answer: Answer,
+    attribution: Attribution | None,
+    follows_up: bool,
+) -> Signals:
+    question, best, statement = reading.question, ranked[:3], answer.statement
+    hit = statement.hit
+    passage_words = max(reading.share(set(entry.hit.terms)) for entry in best)
+    has_value = statement.values(question.wants) - set(question.names) or (question.wants == "date" and hit.dated)
+    timely = [in_period(question, entry.hit) for entry in best]
+    label = set(terms(hit.label, hit.language))
+    unnamed = question.unnamed if not question.names else ()
+    signals = {
+        "similarity": max(entry.hit.similarity or 0.0 for entry in best),
+        "lead": min(best[0].score - ranked[3].score, 1.5) if len(ranked) > 3 else 0.5,
+        "keyword": min(max(entry.hit.keyword for entry in best), 1.5),
+        "passage_words": passage_words,
+        "sentence_words": max(s.reach for entry in best for s in reading.statements(entry.hit)),
+        "all_words": passage_words > 0.99,
+        "phrases": _phrase_share(reading, hit.terms),
+        "unknown_words": reading.share({form for term in reading.terms if not term.count for form in term.forms}),
+        "name_missing": hit.language != "german"
+        and any(not set(terms(n, hit.language)) & set(hit.terms) for n in question.names),
+        "number_missing": any(
+            number not in hit.model_text and number != str(hit.date)[:4] for number in question.numbers
+        ),
+        "negation_missing": question.negated and not NEGATION.search(statement.text),
+        "value_missing": question.wants in ("date", "amount", "name") and not has_value,
+        "in_period": True in timely,
+        "outside_period": False in timely and True not in timely,
+        "loose_pronoun": question.pronoun is not None,
+        "unnamed": bool(unnamed),
+        "unnamed_topic": any(not label & set(terms(phrase)[1:]) for phrase in unnamed),
+        "follows_up": follows_up,
+        "yes_no": question.wants == "yes_no",
+        "keywords": question.wants == "keywords",
+        "open_question": question.wants in ("method", "reason"),
+        "short": 1 / max(len(reading.terms), 1),
+        "title_words": reading.share(label),
+        "personal": bool(re.search(r"\b(i|my|me|we|our)\b", question.text, re.IGNORECASE)),
+    }
+    if logits := [entry.logit for entry in best if entry.logit is not None]:
+        signals |= {"relevance": max(logits) / 5, "high_relevance": max(*logits, 0) / 5}
+    if attribution:
+        gap = attribution.other_share - attribution.own_share
+        if attribution.in_transcript:
+            signals |= {"speaker_asked": 1, "speaker_words": attribution.own_share}
+            signals |= {"other_speaker": min(max(gap, 0), 0.5), "speaker_lead": min(max(-gap, 0), 0.5)}
+        else:
+            signals["other_subject"] = max(gap, 0)
+    if answer.margin is not None:
+        margin = max(min(answer.margin / 10, 1.5), -1.5)
+        signals |= {"reader": margin, "reader_found": margin > 0}
+        signals["reader_fact"] = margin * (question.wants not in ("yes_no", "keywords", "method") and not follows_up)
+        signals["reader_other_speaker"] = bool(reading.people and statement.about not in (None, reading.people[0]))
+    return {name: float(value) for name, value in signals.items()}
+
+
+def _phrase_share(reading: Reading, passage: list[str]) -> float:
+    places = [[at for at, word in enumerate(passage) if word in term.forms] for term in reading.terms]
+    near = [any(0 < b - a <= 3 for a in first for b in second) for first, second in pairwise(places)]
+    return sum(near) / len(near) if near else float(any(places))

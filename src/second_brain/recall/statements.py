@@ -1,0 +1,159 @@
+"""A passage sentence by sentence: how much of the question each holds, and whom it is about."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from second_brain.language.markup import one_line, plain_text
+from second_brain.language.phrasing import FILLER, names_in
+from second_brain.language.sentences import sentence_spans, turn_starts
+from second_brain.language.terms import fold, terms
+from second_brain.providers.protocol import Hit, SearchResult, Term
+from second_brain.recall.question import Question
+
+_NUMBER = (
+    r"\d+(?:[.,:]\d+)*|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|dozen"
+    r"|hundred|thousand|million|half|twice)\b"
+)
+_TIME = (
+    r"\d+(?:[.,:]\d+)*|\b(?:January|February|March|April|May|June|July|August|September|October|November|December"
+    r"|(?i:(?:mon|tues|wednes|thurs|fri|satur|sun)day|yesterday|today|tomorrow|tonight|ago|weekend|spring|summer"
+    r"|autumn|winter|(?:last|next|this) \w+))\b"
+)
+_REASON = re.compile(
+    r"\b(?:because|since|so that|due to|reason|caused?|in order|that's why|as a result)\b", re.IGNORECASE
+)
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur|us|mine)\b")
+_SECOND_PERSON = re.compile(r"\b[Yy]ou(?:rs?)?\b")
+_FENCE = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.MULTILINE | re.DOTALL)
+# What a neighbouring sentence or the heading says counts for this much.
+_NEARBY = 0.6
+
+
+@dataclass
+class Statement:
+    hit: Hit
+    start: int
+    end: int
+    speaker: str | None
+    turn: int
+    """Which turn or paragraph of the passage it lies in."""
+    share: float = 0.0
+    """The share of the question's weight that its own words hold, and `reach`, with those nearby."""
+    reach: float = 0.0
+
+    @cached_property
+    def text(self) -> str:
+        raw = self.hit.text[self.start : self.end]
+        return raw.strip() if self.is_code else one_line(raw).removeprefix("- ").removeprefix("* ")
+
+    @property
+    def is_code(self) -> bool:
+        return self.hit.text[self.start : self.end].lstrip().startswith("```")
+
+    @cached_property
+    def terms(self) -> list[str]:
+        return terms(self.text, self.hit.language)
+
+    @cached_property
+    def about(self) -> str | None:
+        """In a transcript: the speaker, or for "your new dog" the one spoken to, where that is clear."""
+        if self.speaker and _SECOND_PERSON.search(self.text) and not _FIRST_PERSON.search(self.text):
+            others = [name for name in self.hit.speakers if name != self.speaker]
+            return others[0] if len(others) == 1 else None
+        return self.speaker
+
+    def values(self, wants: str) -> set[str]:
+        """The dates, amounts or names in it, according to what is wanted."""
+        if wants in ("date", "amount"):
+            return set(re.findall(_TIME if wants == "date" else _NUMBER, self.text))
+        if wants in ("name", "place"):
+            return set(names_in(self.text, at_start=wants == "name"))
+        return set(_REASON.findall(self.text)) if wants == "reason" else set()
+
+
+class Reading:
+    """One question held against passages."""
+
+    def __init__(self, question: Question, result: SearchResult) -> None:
+        self.question = question
+        speakers = sorted({name for hit in result.hits for name in hit.speakers})
+        asked = re.findall(r"\w+", fold(question.text))
+        named = {asked.index(first): name for name in speakers if (first := fold(name).split()[0]) in asked}
+        self.people = [named[place] for place in sorted(named)]
+        """The speakers that the question names, in its order."""
+        left_out = FILLER | {word for name in self.people for word in fold(name).split()}
+        if question.period and len(question.period.phrase) > 4 and result.dated_span:
+            left_out |= set(re.findall(r"\w+", question.period.phrase))
+        left_out |= {"date": {"year", "date", "day", "time"}, "amount": {"long", "often"}}.get(question.wants, set())
+        self.terms: list[Term] = [term for term in result.terms if term.word not in left_out] or result.terms
+        self._weight = sum(term.weight for term in self.terms) or 1.0
+        self._statements: dict[str, list[Statement]] = {}
+
+    def share(self, found: Collection[str]) -> float:
+        """The share of the question's weight among some terms."""
+        return sum(term.weight for term in self.terms if not term.forms.isdisjoint(found)) / self._weight
+
+    def statements(self, hit: Hit) -> list[Statement]:
+        if hit.id not in self._statements:
+            found = self._statements[hit.id] = _split(hit)
+            label = terms(f"{hit.label} {hit.context}", hit.language)
+            for at, statement in enumerate(found):
+                nearby = [term for other in found[max(at - 1, 0) : at + 2] for term in other.terms]
+                statement.share = self.share(set(statement.terms))
+                statement.reach = statement.share + _NEARBY * (self.share({*label, *nearby}) - statement.share)
+        return self._statements[hit.id]
+
+    def best_statement(self, hit: Hit) -> Statement:
+        return max(self.statements(hit), key=self.fit)
+
+    def fit(self, statement: Statement) -> float:
+        """How likely a sentence is to be the answer, as far as words can tell."""
+        has_value = statement.values(self.question.wants) - set(self.question.names)
+        about_other = self.people and statement.about and statement.about not in self.people
+        asks_or_heads = statement.text.endswith("?") or len(statement.terms) < 3
+        return statement.reach + 0.2 * bool(has_value) - 0.2 * bool(about_other) - 0.25 * asks_or_heads
+
+    def share_by(self, hits: Sequence[Hit], *, asked_about: bool) -> tuple[float, Statement | None]:
+        """The best share that one turn holds about the person asked about, or about anybody else."""
+        best: tuple[float, Statement | None] = (0.0, None)
+        for hit in hits:
+            statements = self.statements(hit)
+            for turn in sorted({s.turn for s in statements}):
+                # A reply leans on the question that was put to its speaker.
+                near = [s for s in statements if s.turn in (turn - 1, turn) and s.about]
+                said = [s for s in near if (s.about == self.people[0] or self._names(s)) == asked_about]
+                if (share := self.share({term for s in said for term in s.terms})) > best[0]:
+                    best = (share, max(said, key=lambda s: s.share))
+        return best
+
+    def self_report(self, hit: Hit) -> float:
+        """The share of a passage in which the person asked about speaks of themselves."""
+        own = [s for s in self.statements(hit) if s.speaker == self.people[0] and _FIRST_PERSON.search(s.text)]
+        return sum(s.end - s.start for s in own) / len(hit.text)
+
+    def _names(self, statement: Statement) -> bool:
+        """Whether it speaks of the person asked about, as in "Ben is leaving", and not just to them."""
+        name = re.escape(self.people[0].split()[0])
+        return bool(
+            re.search(rf"(?<!, )\b{name}(?:['’]s|(?= (?:is|was|has|had|will|said|to|\w+ed|\w+s)\b))", statement.text)
+        )
+
+
+def _split(hit: Hit) -> list[Statement]:
+    text, spans, start = hit.text, [], 0
+    for fence in _FENCE.finditer(text):
+        spans += [(start + a, start + b) for a, b in sentence_spans(text[start : fence.start()])] + [fence.span()]
+        start = fence.end()
+    spans += [(start + a, start + b) for a, b in sentence_spans(text[start:])]
+    turns = turn_starts(text, hit.speakers)
+    speaker = hit.context[:-1] if hit.context[:-1] in hit.speakers else None
+    statements = []
+    for start, end in spans:
+        begun = [turn for turn in turns if turn[0] < end]
+        if begun:
+            start, speaker = max(start, begun[-1][1]), begun[-1][2]
+        if plain_text(text[start:end]):
+            statements.append(Statement(hit, start, end, speaker, len(begun)))
+    return statements or [Statement(hit, 0, len(text), speaker, 0)]

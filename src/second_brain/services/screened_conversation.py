@@ -1,0 +1,43 @@
+"""Conversations as a caller with a limited view of the notes may see them."""
+
+from collections.abc import Callable, Sequence
+
+from second_brain.contracts import ConversationState, ConversationTurn, HistoryEntry
+from second_brain.services.conversation import ConversationStore
+
+
+class ScreenedConversationStore(ConversationStore):
+    """Hides a session's turns up to the last one that cites a note out of sight.
+
+    Otherwise a follow-up in a session begun elsewhere would carry that note's words into its reply.
+    """
+
+    def __init__(self, store: ConversationStore, is_visible: Callable[[str], bool]) -> None:
+        super().__init__()
+        self._store = store
+        self._is_visible = is_visible
+
+    def get_or_create(self, session_id: str | None = None) -> ConversationState:
+        return self._screened(self._store.get_or_create(session_id))
+
+    def get_session(self, session_id: str) -> ConversationState | None:
+        session = self._store.get_session(session_id)
+        return self._screened(session) if session else None
+
+    def add_turn(self, session_id: str, turn: ConversationTurn) -> None:
+        self._store.add_turn(session_id, turn)
+
+    def add_exchange(self, session_id: str, turns: Sequence[ConversationTurn]) -> None:
+        self._store.add_exchange(session_id, turns)
+
+    def delete_session(self, session_id: str) -> bool:
+        return self._store.delete_session(session_id)
+
+    def list_sessions(self, limit: int | None = None) -> list[HistoryEntry]:
+        return self._store.list_sessions(limit)
+
+    def _screened(self, session: ConversationState) -> ConversationState:
+        cited = [{source.path for source in turn.sources or [] if source.path} for turn in session.turns]
+        hidden = {path for path in set().union(*cited) if not self._is_visible(path)}
+        start = max((at + 1 for at, paths in enumerate(cited) if paths & hidden), default=0)
+        return session.model_copy(update={"turns": session.turns[start:]})
