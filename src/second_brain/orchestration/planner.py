@@ -1,0 +1,155 @@
+"""One turn of a conversation: resolve the question, recall, and word the reply."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, get_args
+
+from second_brain.contracts import (
+    ContextCandidate,
+    ContextPacket,
+    ConversationTurn,
+    Excerpt,
+    NextAction,
+    Origin,
+    PlannerResponse,
+    ReasonCode,
+    RetrievalFilters,
+    RetrievalRequest,
+    RetrievalResponse,
+    Source,
+)
+from second_brain.contracts.conversation import Action
+from second_brain.orchestration import wording
+from second_brain.orchestration.channels import other_channel
+from second_brain.orchestration.follow_ups import Meaning, resolve
+from second_brain.recall.branches import next_action
+from second_brain.recall.orchestrator import RecallOrchestrator
+from second_brain.services.conversation import ConversationStore
+from second_brain.services.trace import TraceCollector
+
+__all__ = ["Planner"]
+
+_QUOTED = 3
+_DECIDED = re.compile(r"\b(decid\w+|decision|agreed|chose|settled|verdict|we will|we won't)\b", re.IGNORECASE)
+
+
+class Planner:
+    def __init__(
+        self,
+        recall_orchestrator: RecallOrchestrator,
+        conversation_store: ConversationStore,
+        trace_collector: TraceCollector | None = None,
+    ) -> None:
+        self.recall = recall_orchestrator
+        self.conversations = conversation_store
+        self.trace_collector = trace_collector
+        if trace_collector is not None and recall_orchestrator.trace_collector is None:
+            recall_orchestrator.trace_collector = trace_collector
+
+    def chat(
+        self,
+        query: str,
+        session_id: str | None = None,
+        mode: str = "conversation",
+        top_k: int = 5,
+        threshold: float = 0.6,
+        *,
+        filters: RetrievalFilters | Mapping[str, Any] | None = None,
+        now: datetime | None = None,
+    ) -> PlannerResponse:
+        """Answer, ask back, decline or redirect, and record both turns.
+
+        Raises:
+            InvalidInputError: an argument is out of range. Nothing is recorded then.
+        """
+        request = RetrievalRequest._checked(
+            query=query, mode=mode, top_k=top_k, threshold=threshold, filters=filters, now=now
+        )
+        question = ConversationTurn(role="user", content=request.query)
+        session = self.conversations.get_or_create(session_id)
+        earlier = session.turns
+        meaning = resolve(request.query, earlier)
+        response = self.recall.run(request.model_copy(update={"query": meaning.query, "follow_up": meaning.follow_up}))
+        reply = _reply(_action(response, meaning), response, meaning, session.session_id)
+        if reply.action_taken == "clarify" and earlier and earlier[-1].content == reply.response_text:
+            # Asking the same thing twice helps nobody.
+            reply = _reply(next_action(ReasonCode.NOTHING_RELEVANT), response, meaning, session.session_id)
+        answer = ConversationTurn(
+            role="assistant",
+            content=reply.response_text,
+            branch_code=reply.branch_code.value,
+            action_taken=reply.action_taken,
+            sources=reply.sources,
+            options=reply.options or None,
+        )
+        self.conversations.add_exchange(session.session_id, [question, answer])
+        return reply
+
+
+def _action(response: RetrievalResponse, meaning: Meaning) -> NextAction:
+    action, packet = response.next_action, response.context_packet
+    if action.action not in get_args(Action) or (action.action == "proceed" and not packet.candidates):
+        return next_action(ReasonCode.NOTHING_RELEVANT)
+    channel = other_channel(meaning.query)
+    if channel is None or action.reason_code == ReasonCode.PROVIDERS_DOWN:
+        return action
+    # Notes on the topic do not settle "should we?"; a recorded decision or a rule does.
+    settled = any(_DECIDED.search(f"{e.label} {e.text}") or "should" in e.text for e in packet.findings.excerpts[:1])
+    return action if action.action == "proceed" and settled else next_action(channel)
+
+
+def _reply(action: NextAction, response: RetrievalResponse, meaning: Meaning, session_id: str) -> PlannerResponse:
+    packet, reason = response.context_packet, action.reason_code
+    findings, excerpts = packet.findings, _excerpts(packet)
+    answer, options, used = None, [], min(len(excerpts), 1)
+    if action.action == "proceed":
+        text, answer = wording.answer_text(findings, excerpts), findings.span or excerpts[0].text
+        used = len(excerpts) + bool(findings.superseded)
+    elif action.action == "clarify":
+        options = [rival.label for rival in findings.rivals]
+        text, used = wording.question_text(reason, findings, excerpts, options), len(options) or used
+    elif action.action == "escalate":
+        text = wording.mismatch_text(reason, findings, excerpts)
+        used *= reason not in (ReasonCode.JUDGEMENT_CALL, ReasonCode.TASK)
+    else:
+        text, used = wording.fallback_text(reason, packet), 0
+    advice = action.suggestion or "Try other words."
+    searched = Meaning(findings.searched or meaning.query, meaning.subject)
+    return PlannerResponse(
+        response_text="\n\n".join([text, *packet.notices]),
+        action_taken=action.action,
+        branch_code=action.branch_code,
+        session_id=session_id,
+        suggestions=[] if action.action == "proceed" else [advice],
+        candidates_used=used,
+        confidence=0.0 if action.action == "fallback" else packet.summary.top_confidence,
+        retrieval_metadata={
+            "provider": packet.provider,
+            "rerank_applied": packet.rerank_applied,
+            "routing": response.routing_metadata,
+        },
+        answer=answer,
+        options=options,
+        resolved_query=searched.shown,
+        sources=sources_of(packet.candidates),
+        reason_code=reason,
+        calibrated=packet.calibrated,
+        embedded_fraction=packet.embedded_fraction,
+        unreachable=packet.unreachable,
+    )
+
+
+def _excerpts(packet: ContextPacket) -> list[Excerpt]:
+    """Recall's excerpts, or whole passages from a recall that made none."""
+    return packet.findings.excerpts[:_QUOTED] or [
+        Excerpt(candidate_id=c.id, text=c.content, origin=c.origin or Origin(title=c.source))
+        for c in packet.candidates[:_QUOTED]
+    ]
+
+
+def sources_of(candidates: Sequence[ContextCandidate]) -> list[Source]:
+    return [
+        Source(id=c.id, provider=c.source, text=c.content, score=c.confidence, **dict(c.origin or Origin()))
+        for c in candidates
+    ]
