@@ -9,7 +9,9 @@ from second_brain.contracts import IndexProgress
 from second_brain.errors import ModelUnavailableError
 from second_brain.indexing.embedding import VectorFiller
 from second_brain.indexing.sync import Changes, Synchroniser
+from second_brain.providers.local.conditions import under
 from second_brain.providers.local.index_file import IndexFile, IndexRebuiltError
+from second_brain.providers.local.writer import writing
 
 # A question waits for about this many passages to be embedded, which is a second or two.
 EMBEDDED_BEFORE_ANSWERING = 256
@@ -38,54 +40,78 @@ class Indexer:
         *,
         progress: Progress | None = None,
         should_stop: Callable[[], bool] = _never,
-    ) -> tuple[Changes, int, list[str]]:
-        """Read and embed everything that is behind. Gives the changes, the count embedded and notices."""
+    ) -> Changes:
+        """Read and embed everything that is behind."""
         report = progress or _unreported
 
-        def attempt(within: Collection[Path] | None) -> tuple[Changes, int, list[str]]:
-            changes = self._passages.sync(within, report, patient=True)
+        def attempt(within: Collection[Path] | None) -> Changes:
+            changes = self._passages.sync(within, report, should_stop, patient=True)
             try:
-                return changes, self._vectors.fill(report, should_stop, wait=True), []
+                changes.embedded = self._vectors.fill(report, should_stop, wait=True)
             except ModelUnavailableError as error:
-                return changes, 0, [f"Keyword search alone will be used, because {error}."]
+                changes.notices.append(f"Keyword search alone will be used, because {error}.")
+            return changes
 
-        try:
-            return attempt(within)
-        except IndexRebuiltError:
-            logger.warning("The index was damaged; building it again.")
-            return attempt(None)
+        return self._rebuilding(lambda: attempt(within), lambda: attempt(None))
 
-    def catch_up(self, within: Collection[Path] | None = None, *, progress: Progress | None = None) -> bool:
-        """Do what is quick, so that a question can be answered. Gives whether slow work is left."""
+    def catch_up(self, within: Collection[Path] | None = None, *, progress: Progress | None = None) -> Changes:
+        """Do only what is quick, so that a question can be answered."""
         report = progress or _unreported
 
-        def attempt(within: Collection[Path] | None) -> bool:
-            postponed = self._passages.sync(within, report, patient=False).postponed > 0
+        def attempt(within: Collection[Path] | None) -> Changes:
+            changes = self._passages.sync(within, report, _never, patient=False)
             try:
                 if self._vectors.waiting() > EMBEDDED_BEFORE_ANSWERING:
                     self._vectors.load_model()
-                    return True
-                self._vectors.fill(report, _never, wait=False)
+                else:
+                    changes.embedded = self._vectors.fill(report, _never, wait=False)
+                changes.behind |= self._vectors.waiting() > 0
             except ModelUnavailableError:
                 pass  # The reply says so.
-            return postponed
+            return changes
 
-        try:
-            return attempt(within)
-        except IndexRebuiltError:
-            logger.warning("The index was damaged; building it again.")
-            return attempt(None)
+        return self._rebuilding(lambda: attempt(within), lambda: attempt(None))
 
     def mending(self, work: Callable[[], T]) -> T:
         """Do something that reads the index, and once more if the index had to be rebuilt."""
-        try:
-            return work()
-        except IndexRebuiltError:
+
+        def refill_and_retry() -> T:
             self.catch_up()
             return work()
+
+        return self._rebuilding(work, refill_and_retry)
+
+    def replace_if_damaged(self) -> bool:
+        """Check every page of the index, and start an empty one if any is wrong."""
+        try:
+            if (database := self.index.database()).is_sound():
+                return False
+            self.index.start_afresh(database)
+        except IndexRebuiltError:
+            pass
+        return True
+
+    def erase(self, path: Path) -> int:
+        """Take everything at or below a path out of the index's file. Gives how many notes that was."""
+        where = under([path], "path")
+        with writing(self.index) as writer, self.index.read() as db:
+            notes = [row[0] for row in db.execute(f"SELECT path FROM notes WHERE {where.sql}", where.values)]
+            skipped = [row[0] for row in db.execute(f"SELECT path FROM skipped WHERE {where.sql}", where.values)]
+            for name in notes + skipped:
+                writer.remove(name)
+            writer.erase_deleted_terms()
+        self.index.database().scrub()
+        return len(notes)
 
     def has_changed(self, path: str, signature: str) -> bool:
         return self._passages.has_changed(path, signature)
 
     def refresh(self, paths: Collection[Path] | None = None) -> None:
         self.catch_up(paths)
+
+    def _rebuilding(self, work: Callable[[], T], from_nothing: Callable[[], T]) -> T:
+        try:
+            return work()
+        except IndexRebuiltError:
+            logger.warning("The index was damaged; building it again from your files.")
+            return from_nothing()

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from second_brain.config import Settings
@@ -26,7 +26,10 @@ class Changes:
     added: int = 0
     updated: int = 0
     removed: int = 0
-    postponed: int = 0
+    embedded: int = 0
+    behind: bool = False
+    """Whether slow work was left for later."""
+    notices: list[str] = field(default_factory=list)
 
 
 class Synchroniser:
@@ -54,7 +57,12 @@ class Synchroniser:
         return not same
 
     def sync(
-        self, within: Collection[Path] | None, progress: Callable[[IndexProgress], None], *, patient: bool
+        self,
+        within: Collection[Path] | None,
+        progress: Callable[[IndexProgress], None],
+        should_stop: Callable[[], bool],
+        *,
+        patient: bool,
     ) -> Changes:
         """Catch up with everything, or with what lies at or below some paths.
 
@@ -109,6 +117,8 @@ class Synchroniser:
         progress: Callable[[IndexProgress], None],
     ) -> None:
         done = 0
+        if paths:
+            progress(IndexProgress(stage="reading", done=0, total=len(paths)))
         for batch in self._batches(paths):
             with writing(self._index) as writer:
                 for path, outcome in batch:

@@ -1,0 +1,3 @@
+from second_brain.cli import main
+
+main()

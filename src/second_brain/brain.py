@@ -1,0 +1,184 @@
+"""Brain, the one facade. The front doors call it and hold no logic of their own."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+from second_brain.config import Settings
+from second_brain.contracts import (
+    Checkup,
+    ConversationState,
+    Evaluation,
+    HistoryEntry,
+    IndexProgress,
+    IndexStatus,
+    NotePage,
+    PlannerResponse,
+    RetrievalFilters,
+    RetrievalRequest,
+    RetrievalResponse,
+    SavedNote,
+    SyncReport,
+)
+from second_brain.deps import Parts
+from second_brain.errors import InvalidInputError, NotFoundError
+from second_brain.indexing.paths import existing_path
+from second_brain.services.trace import TraceCollector
+
+__all__ = ["Brain"]
+
+PathName = str | os.PathLike[str]
+Progress = Callable[[IndexProgress], None]
+
+
+class Brain:
+    """A person's notes, and the conversations about them. Safe to share between threads.
+
+    Args:
+        home: where state and index live; by default `SECOND_BRAIN_HOME` or the platform's data folder.
+        notes: search this folder alone, from an index of its own, without adding it.
+        include: see only notes in these folders.
+        exclude: never see notes in these folders.
+        private: whether notes marked `private: true` can be seen.
+        progress: called while files are read and embedded.
+
+    Every method raises a `BrainError` whose message names the cause.
+    """
+
+    def __init__(
+        self,
+        home: PathName | None = None,
+        *,
+        notes: PathName | None = None,
+        include: Sequence[PathName] = (),
+        exclude: Sequence[PathName] = (),
+        private: bool = True,
+        progress: Progress | None = None,
+    ) -> None:
+        self.settings = Settings.load(home)
+        self.trace_collector = TraceCollector()
+        self._parts = Parts(self.settings, None if notes is None else existing_path(notes))
+        self._library = self._parts.library(include, exclude, private=private, progress=progress)
+        self._planner = self._parts.planner(self._library.scope, self.trace_collector)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop watching, and let go of the databases."""
+        self._library.stop_watching()
+        self._parts.close()
+
+    def add(self, *paths: PathName) -> SyncReport:
+        """Register folders or files, and index them fully."""
+        report = self._library.add(paths)
+        report.notices += self._parts.rerank_service.fetch(report.language)
+        return report
+
+    def sync(self) -> SyncReport:
+        """Catch up fully with every added folder."""
+        return self._library.sync()
+
+    def watch(self, on_change: Callable[[SyncReport], None] | None = None) -> None:
+        """Follow edits in the background until `close`."""
+        self._library.watch(on_change)
+
+    def forget(self, path: PathName) -> SyncReport:
+        """Drop a folder or file from the index, and keep it out. The files stay as they are."""
+        return self._library.forget(path)
+
+    def remember(
+        self, text: str, title: str | None = None, *, tags: Sequence[str] = (), generated: bool = False
+    ) -> SavedNote:
+        """Save a new note that the next question finds. `generated` marks it as a model's words."""
+        return self._library.remember(text, title, list(tags), generated=generated)
+
+    def status(self) -> IndexStatus:
+        return self._library.status()
+
+    def read_note(self, path: PathName, heading: str | None = None, page: int = 1) -> NotePage:
+        """A page of an indexed note, found by path, name or alias."""
+        return self._library.read_note(os.fspath(path), heading, page)
+
+    def chat(
+        self,
+        query: str,
+        session_id: str | None = None,
+        mode: str = "conversation",
+        top_k: int = 5,
+        threshold: float = 0.6,
+        *,
+        filters: RetrievalFilters | Mapping[str, Any] | None = None,
+        now: datetime | None = None,
+    ) -> PlannerResponse:
+        """One turn. Pass the reply's `session_id` back to follow up."""
+        asked = RetrievalRequest._checked(query=query, mode=mode, top_k=top_k, threshold=threshold, filters=filters)
+        with self._library.fresh(asked.filters):
+            return self._planner.chat(query, session_id, mode, top_k, threshold, filters=filters, now=now)
+
+    def search(
+        self,
+        query: str,
+        mode: str = "conversation",
+        top_k: int = 5,
+        threshold: float = 0.6,
+        *,
+        provider_override: str | None = None,
+        filters: RetrievalFilters | Mapping[str, Any] | None = None,
+        now: datetime | None = None,
+    ) -> RetrievalResponse:
+        """Ranked passages and a confidence, outside any conversation."""
+        request = RetrievalRequest._checked(
+            query=query,
+            mode=mode,
+            top_k=top_k,
+            threshold=threshold,
+            provider_override=provider_override,
+            filters=filters,
+            now=now,
+        )
+        with self._library.fresh(request.filters):
+            return self._planner.recall.run(request)
+
+    def history(self, limit: int | None = None) -> list[HistoryEntry]:
+        """The most recently active first."""
+        if limit is not None and limit < 1:
+            raise InvalidInputError(f"limit must be at least 1 (got {limit})")
+        return self._planner.conversations.list_sessions(limit)
+
+    def conversation(self, session_id: str) -> ConversationState:
+        """A conversation, by its id or a start of it that no other has."""
+        store = self._planner.conversations
+        if session := store.get_session(session_id):
+            return session
+        matches = [entry.id for entry in self.history() if session_id and entry.id.startswith(session_id)]
+        if len(matches) == 1 and (session := store.get_session(matches[0])):
+            return session
+        problem = "Several conversations start with" if matches else "There is no conversation"
+        raise NotFoundError(f"{problem} {session_id!r}. `brain history` lists them.")
+
+    def delete_history(self, entry_id: str) -> str:
+        """Delete one entry of the history for good. Gives its whole id."""
+        whole_id = self.conversation(entry_id).session_id
+        self._planner.conversations.delete_session(whole_id)
+        return whole_id
+
+    def evaluate(
+        self, *files: PathName, mode: str = "conversation", most: int | None = None, fit: bool = False
+    ) -> Evaluation:
+        """Score question sets. With `fit`, recalibrate this home's confidence on them afterwards."""
+        from second_brain.evaluation.session import evaluate
+
+        return evaluate([Path(file) for file in files], self._parts.trial, self._parts.calibration, mode, most, fit)
+
+    @staticmethod
+    def doctor(home: PathName | None = None) -> Checkup:
+        """Check a home and rebuild a damaged index. It works even where a Brain cannot be opened."""
+        from second_brain.doctor import check_up
+
+        return check_up(home)

@@ -1,0 +1,73 @@
+"""Puts the commands together, and turns every expected failure into one line and an exit status."""
+
+import io
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from second_brain.cli import asking, evaluating, history, library, serving
+from second_brain.cli.output import warn
+from second_brain.errors import BrainError, InvalidInputError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (
+    *(asking.ask, asking.chat, asking.search),
+    *(library.add, library.sync, library.forget, library.remember, library.status, library.doctor),
+    serving.mcp,
+):
+    app.command()(command)
+app.command("eval")(evaluating.evaluate)
+app.add_typer(history.app, name="history")
+
+
+@app.callback(invoke_without_command=True)
+def brain(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Answers from your own notes, with sources and an honest probability.
+
+    Start with: brain ask --notes FOLDER "your question"
+    """
+    if version:
+        from importlib import metadata
+
+        print(metadata.version("second-brain"))
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(record.getMessage())
+
+
+def main() -> None:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    # The models have threads of their own, and numpy's would only spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logger = logging.getLogger("second_brain")
+    logger.setLevel(logging.INFO)
+    logger.addHandler(_ToStandardError())
+    logger.propagate = False
+    sys.exit(_run())
+
+
+def _run() -> int:
+    try:
+        status = app(prog_name="brain", standalone_mode=False)
+    except typer.TyperException as error:
+        warn(f"Error: {' '.join(error.format_message().split())}")
+        return error.exit_code
+    except (BrainError, OSError) as error:
+        warn(f"Error: {' '.join(str(error).split())}")
+        return 2 if isinstance(error, InvalidInputError) else 1
+    except (typer.Abort, KeyboardInterrupt):
+        return 130
+    return status if isinstance(status, int) else 0

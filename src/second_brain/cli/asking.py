@@ -1,0 +1,147 @@
+"""ask, chat and search."""
+
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from second_brain.cli import options
+from second_brain.cli.options import ModeName, filters_from, open_brain
+from second_brain.cli.output import show, show_json, warn
+from second_brain.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from second_brain.brain import Brain
+    from second_brain.contracts import PlannerResponse
+
+Continue = Annotated[bool, typer.Option("--continue", "-c", help="Go on with the latest conversation.")]
+Session = Annotated[str | None, typer.Option(metavar="ID", help="Go on with this conversation, or start it.")]
+Explain = Annotated[bool, typer.Option("--explain", help="Show why the reply got its confidence.")]
+_COLOURS = {"proceed": "green", "clarify": "yellow", "fallback": "red", "escalate": "magenta"}
+_PREVIEW_CHARACTERS = 300
+
+
+def ask(
+    question: Annotated[list[str], typer.Argument(metavar="QUESTION", show_default=False)],
+    notes: options.Notes = None,
+    resume: Continue = False,
+    session: Session = None,
+    mode: options.Mode = ModeName.CONVERSATION,
+    top_k: options.TopK = 5,
+    threshold: options.Threshold = 0.6,
+    since: options.Since = None,
+    until: options.Until = None,
+    tags: options.Tags = None,
+    folder: options.Folder = None,
+    file_type: options.FileType = None,
+    explain: Explain = False,
+    as_json: options.Json = False,
+) -> None:
+    """Answer one question from your notes."""
+    with open_brain(notes) as brain:
+        filters = filters_from(brain, since, until, tags, folder, file_type)
+        session = _session(brain, session, resume)
+        reply = brain.chat(" ".join(question), session, mode.value, top_k, threshold, filters=filters)
+        _show_reply(reply, explain, as_json)
+        if reply.options and not as_json:
+            show((f"Reply with: brain ask{' --notes …' * bool(notes)} --continue 1", "dim"))
+
+
+def chat(
+    notes: options.Notes = None,
+    resume: Continue = False,
+    session: Session = None,
+    mode: options.Mode = ModeName.CONVERSATION,
+    top_k: options.TopK = 5,
+    threshold: options.Threshold = 0.6,
+    since: options.Since = None,
+    until: options.Until = None,
+    tags: options.Tags = None,
+    folder: options.Folder = None,
+    file_type: options.FileType = None,
+    explain: Explain = False,
+    as_json: options.Json = False,
+) -> None:
+    """Talk with your notes, a question a line. Leave with /quit or Ctrl-D."""
+    interactive = sys.stdin.isatty() and not as_json
+    with open_brain(notes) as brain:
+        filters = filters_from(brain, since, until, tags, folder, file_type)
+        session = _session(brain, session, resume)
+        # An empty search checks the options and brings the index up to date.
+        brain.search("", mode.value, top_k, threshold, filters=filters)
+        if interactive:
+            with suppress(ImportError):
+                import readline  # noqa: F401 - importing it gives input() line editing
+            show(("Ask about your notes. /new changes the subject, /quit leaves.", "dim"))
+        with suppress(EOFError):
+            while (line := input("\n> " if interactive else "").strip()) not in (
+                "/quit",
+                "/exit",
+                "quit",
+                "exit",
+            ):
+                if line == "/new":
+                    session = None
+                elif line:
+                    try:
+                        reply = brain.chat(line, session, mode.value, top_k, threshold, filters=filters)
+                    except InvalidInputError as error:
+                        warn(f"Error: {error}")
+                        continue
+                    session = reply.session_id
+                    _show_reply(reply, explain, as_json)
+
+
+def search(
+    query: Annotated[list[str], typer.Argument(metavar="QUERY", show_default=False)],
+    notes: options.Notes = None,
+    mode: options.Mode = ModeName.CONVERSATION,
+    top_k: options.TopK = 5,
+    threshold: options.Threshold = 0.6,
+    since: options.Since = None,
+    until: options.Until = None,
+    tags: options.Tags = None,
+    folder: options.Folder = None,
+    file_type: options.FileType = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the passages that fit best."""
+    from second_brain.language.markup import one_line
+    from second_brain.orchestration.wording import place_of
+
+    with open_brain(notes) as brain:
+        filters = filters_from(brain, since, until, tags, folder, file_type)
+        response = brain.search(" ".join(query), mode.value, top_k, threshold, filters=filters)
+    if as_json:
+        return show_json(response)
+    packet, action = response.context_packet, response.next_action
+    for number, candidate in enumerate(packet.candidates, 1):
+        text = one_line(candidate.content)
+        place = place_of(candidate.origin) if candidate.origin else candidate.source
+        show((f"{number}. {place}", "cyan"), (f"  {candidate.confidence:.2f}", "dim"))
+        show(f"   {text[:_PREVIEW_CHARACTERS]}{'…' * (len(text) > _PREVIEW_CHARACTERS)}\n")
+    show((" ".join(filter(None, [action.reason, action.suggestion, *packet.notices])), _COLOURS[action.action]))
+
+
+def _session(brain: "Brain", session: str | None, resume: bool) -> str | None:
+    if session and resume:
+        raise InvalidInputError("Give --continue or --session, not both.")
+    return next((entry.id for entry in brain.history(1)), None) if resume else session
+
+
+def _show_reply(reply: "PlannerResponse", explain: bool, as_json: bool) -> None:
+    if as_json:
+        return show_json(reply)
+    for line in reply.response_text.splitlines():
+        show((line, "cyan" if line[:4] in ("[1] ", "[2] ", "[3] ") else ""))
+    if reply.action_taken == "proceed" or reply.reason_code == "below_threshold" or explain:
+        trust = "" if reply.calibrated else " (uncalibrated)"
+        show((f"confidence {reply.confidence:.2f}{trust}", _COLOURS[reply.action_taken]))
+    if explain:
+        show(f"\nSearched for: {reply.resolved_query}\nDecision: {reply.action_taken} ({reply.reason_code})")
+        if signals := reply.retrieval_metadata["routing"].get("why"):
+            show(("effect  value  signal (effects are on the log-odds)", "dim"))
+            for row in signals:
+                effect = (f"{row['effect']:+6.2f}", "green" if row["effect"] > 0 else "red")
+                show(effect, f" {row['value']:6.2f}  {row['signal']}")

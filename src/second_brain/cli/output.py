@@ -1,0 +1,42 @@
+"""Everything that is printed passes through here, so that a note's text stays text."""
+
+import json
+import re
+import sys
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+# Control characters start terminal escapes, and these bidirectional marks can disguise a line.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+Piece = str | tuple[str, str]
+"""Text, or text and a Rich style."""
+
+
+def harmless(text: str) -> str:
+    return _UNSAFE.sub("\ufffd", text)
+
+
+def show(*pieces: Piece) -> None:
+    styled = [(harmless(piece), "") if isinstance(piece, str) else (harmless(piece[0]), piece[1]) for piece in pieces]
+    if not sys.stdout.isatty():
+        print("".join(text for text, _ in styled), flush=True)
+        return
+    from rich import get_console
+    from rich.text import Text
+
+    get_console().print(Text.assemble(*styled))
+
+
+def warn(text: str) -> None:
+    print(harmless(text), file=sys.stderr, flush=True)
+
+
+def show_json(value: "BaseModel | list[Any] | dict[str, Any]", *, indent: int | None = None) -> None:
+    text = json.dumps(value, ensure_ascii=False, indent=indent, default=lambda model: model.model_dump(mode="json"))
+    print(_UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text), flush=True)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,61 @@
+"""Shows indexing on standard error, with the time remaining."""
+
+import sys
+import time
+from typing import TYPE_CHECKING
+
+from second_brain.cli.output import warn
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from second_brain.contracts import IndexProgress
+
+_LABELS = {"reading": "Reading files", "embedding": "Embedding passages"}
+_QUIET_SECONDS = 0.4
+_LINE_SECONDS = 3
+
+
+class ProgressDisplay:
+    """A bar on a terminal, and a line now and then elsewhere. Quick work shows nothing."""
+
+    def __init__(self) -> None:
+        self._bar: Progress | None = None
+        self._stage = ""
+        self._started = self._last_line = 0.0
+        self._done_at_start = 0
+
+    def __call__(self, progress: "IndexProgress") -> None:
+        now = time.monotonic()
+        if progress.stage != self._stage:
+            self.close()
+            self._stage, self._started, self._last_line, self._done_at_start = (
+                progress.stage,
+                now,
+                now,
+                progress.done,
+            )
+        if progress.done >= progress.total:
+            self.close()
+        elif sys.stderr.isatty() and now - self._started > _QUIET_SECONDS:
+            self._draw(progress)
+        elif now - self._last_line > _LINE_SECONDS and progress.done > self._done_at_start:
+            left = (progress.total - progress.done) * (now - self._started) / (progress.done - self._done_at_start)
+            warn(f"{_LABELS[progress.stage]}: {progress.done:,} of {progress.total:,}, about {left:.0f} s remaining")
+            self._last_line = now
+
+    def close(self) -> None:
+        if self._bar:
+            self._bar.stop()
+        self._bar, self._stage = None, ""
+
+    def _draw(self, progress: "IndexProgress") -> None:
+        if self._bar is None:
+            from rich import progress as rich
+            from rich.console import Console
+
+            columns = (rich.BarColumn(), rich.MofNCompleteColumn(), rich.TimeRemainingColumn(), "remaining")
+            self._bar = rich.Progress(_LABELS[progress.stage], *columns, console=Console(stderr=True), transient=True)
+            self._bar.add_task("", total=progress.total, completed=progress.done)
+            self._bar.start()
+        self._bar.update(self._bar.task_ids[0], completed=progress.done, total=progress.total)

@@ -1,0 +1,155 @@
+"""Wiring: the only place that chooses implementations."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from second_brain.config import Settings, make_private_folder
+from second_brain.encoders.embedder import Embedder
+from second_brain.encoders.reader import ENGLISH_READER, Reader
+from second_brain.encoders.reranker import ENGLISH_RERANKER, Reranker
+from second_brain.encoders.service import RerankService
+from second_brain.indexing.embedding import VectorFiller
+from second_brain.indexing.indexer import Indexer, Progress
+from second_brain.indexing.library import Library, inbox_for, scope_of
+from second_brain.indexing.sync import Synchroniser
+from second_brain.orchestration.planner import Planner
+from second_brain.providers.local.catalogue import Catalogue
+from second_brain.providers.local.embedders import EmbedderChoice
+from second_brain.providers.local.index_file import IndexFile
+from second_brain.providers.local.provider import LocalProvider
+from second_brain.providers.scope import Scope
+from second_brain.providers.service import MemoryService
+from second_brain.recall.orchestrator import RecallOrchestrator
+from second_brain.recall.settings import RecallConfig
+from second_brain.services.conversation import ConversationStore
+from second_brain.services.screened_conversation import ScreenedConversationStore
+from second_brain.services.sources import Root, SourceRegistry, Sources
+from second_brain.services.state import open_state
+from second_brain.services.stored_conversation import SQLiteConversationStore
+from second_brain.services.trace import TraceCollector
+
+__all__ = ["create_conversation_store", "create_planner"]
+
+PathName = str | os.PathLike[str]
+
+
+class Parts:
+    """One home's parts. With `notes`, they search that folder alone, from an index of its own."""
+
+    def __init__(self, settings: Settings, notes: Path | None = None) -> None:
+        self.settings = settings
+        self.notes = notes
+        self.state = open_state(settings.home)
+        self.registry = SourceRegistry(self.state)
+        self.folder_indexes = settings.home / "folder-indexes"
+        self.calibration = settings.home / "calibration.json"
+        self._only = Root.at(notes) if notes else None
+        name = hashlib.sha256(bytes(notes or Path())).hexdigest()[:16]
+        self.index = IndexFile(self.folder_indexes / name if notes else settings.home / "index")
+        if notes:
+            make_private_folder(self.folder_indexes)
+        self.embedders = EmbedderChoice(
+            settings.embedder, lambda name: Embedder(name, settings.model_cache, threads=settings.threads)
+        )
+        self.indexer = self._indexer_for(self.index)
+
+    def sources(self) -> Sources:
+        if self._only is None:
+            return self.registry.current()
+        inbox = inbox_for(self.settings, Scope((self._only.path,)))
+        return Sources((self._only, Root.at(inbox)) if inbox.exists() else (self._only,))
+
+    def library(
+        self,
+        include: Sequence[PathName],
+        exclude: Sequence[PathName],
+        *,
+        private: bool,
+        progress: Progress | None,
+    ) -> Library:
+        def folder_indexers() -> list[Indexer]:
+            return [self._indexer_for(IndexFile(folder)) for folder in self.folder_indexes.glob("*/")]
+
+        return Library(
+            self.settings,
+            self.registry,
+            self.sources,
+            self.indexer,
+            notes=self.notes,
+            scope=scope_of(include, exclude, private, self.sources()),
+            progress=progress,
+            other_indexers=folder_indexers,
+        )
+
+    @contextmanager
+    def trial(self, folder: Path | None) -> Iterator[Planner]:
+        """A Planner that keeps no history, over a folder indexed just for now, or over the home's notes."""
+        with ExitStack() as stack:
+            parts = self
+            if folder:
+                scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+                parts = stack.enter_context(closing(Parts(self.settings.model_copy(update={"home": scratch}), folder)))
+            parts.indexer.sync()
+            recall = RecallOrchestrator(parts.memory_service(Scope()), self.rerank_service, config=self.recall_config())
+            yield Planner(recall, ConversationStore())
+
+    def _indexer_for(self, index: IndexFile) -> Indexer:
+        return Indexer(index, Synchroniser(index, self.sources, self.settings), VectorFiller(index, self.embedders))
+
+    @cached_property
+    def rerank_service(self) -> RerankService:
+        settings = self.settings
+        reranker = ENGLISH_RERANKER if settings.reranker == "auto" else settings.reranker
+        reader = ENGLISH_READER if settings.reader == "auto" else settings.reader
+        return RerankService(
+            None if reranker == "none" else Reranker(reranker, settings.model_cache, threads=settings.threads),
+            None if reader == "none" else Reader(reader, settings.model_cache, threads=settings.threads),
+        )
+
+    def memory_service(self, scope: Scope) -> MemoryService:
+        return MemoryService([LocalProvider(self.index, self.embedders, self.sources, self.indexer, scope)])
+
+    def recall_config(self) -> RecallConfig:
+        return RecallConfig(calibration=self.calibration, date_order=self.settings.date_order)
+
+    def planner(self, scope: Scope, traces: TraceCollector) -> Planner:
+        settings = self.settings
+        stored = SQLiteConversationStore(self.state, keep_days=settings.history_days)
+        store = stored if settings.history else ConversationStore()
+        if scope != Scope():
+            store = ScreenedConversationStore(
+                store, Catalogue(self.index, self.sources, self.indexer, scope).is_visible
+            )
+        recall = RecallOrchestrator(self.memory_service(scope), self.rerank_service, config=self.recall_config())
+        return Planner(recall, store, traces)
+
+    def close(self) -> None:
+        self.index.close()
+        self.state.close()
+
+
+def create_conversation_store(max_turns: int = 50, max_sessions: int = 100) -> ConversationStore:
+    return ConversationStore(max_turns_per_session=max_turns, max_sessions=max_sessions)
+
+
+def create_planner(
+    memory_service: MemoryService | None = None,
+    rerank_service: RerankService | None = None,
+    conversation_store: ConversationStore | None = None,
+    trace_collector: TraceCollector | None = None,
+) -> Planner:
+    """A Planner that by default answers from the home's notes and keeps conversations in memory."""
+    parts = Parts(Settings.load())
+    if memory_service is None:
+        parts.indexer.catch_up()
+    recall = RecallOrchestrator(
+        memory_service or parts.memory_service(Scope()),
+        rerank_service or parts.rerank_service,
+        config=parts.recall_config(),
+    )
+    return Planner(recall, conversation_store or create_conversation_store(), trace_collector)

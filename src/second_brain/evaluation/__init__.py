@@ -1,0 +1,1 @@
+"""Question sets, the figures that score them, and recalibration."""

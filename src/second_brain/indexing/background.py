@@ -1,0 +1,33 @@
+"""Lets a one-shot command leave slow indexing to a process that outlives it."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from second_brain.config import Settings
+
+LOCK_NAME = "finishing.lock"
+_WINDOWS_DETACHED = 0x00000008 | 0x00004000  # no console, below normal priority
+
+
+def finish_in_background(settings: Settings, index_folder: Path, notes: Path | None) -> None:
+    """Start the finisher, unless one is at work. It exits when the index is complete."""
+    from filelock import FileLock, Timeout
+
+    try:
+        with FileLock(index_folder / LOCK_NAME, timeout=0):
+            pass
+    except Timeout:
+        return
+    chosen = settings.model_dump(mode="json", exclude_none=True)
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", "second_brain.cli.finish", *([str(notes)] if notes else [])],
+        env=os.environ | {f"SECOND_BRAIN_{name.upper()}": str(value) for name, value in chosen.items()},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=_WINDOWS_DETACHED if os.name == "nt" else 0,
+    )
+    process.returncode = 0  # Nobody waits for it, on purpose.

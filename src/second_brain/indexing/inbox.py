@@ -1,0 +1,68 @@
+"""Writes new notes, whole or not at all, and never over an existing file."""
+
+import json
+import os
+import re
+import tempfile
+from datetime import date
+from itertools import count
+from pathlib import Path
+
+from second_brain.contracts import SavedNote
+from second_brain.errors import InvalidInputError, StorageError
+from second_brain.notes.links import tag_name
+
+LONGEST_NOTE_CHARACTERS = 1_000_000
+_TITLE_WORDS = 8
+_NAME_BYTES = 120
+
+
+def write_note(inbox: Path, text: str, title: str | None, tags: list[str], *, generated: bool) -> SavedNote:
+    """Raises InvalidInputError for empty or huge text, and StorageError if the inbox cannot be written."""
+    if not text.strip():
+        raise InvalidInputError("There is nothing to remember: the text is empty.")
+    if len(text) > LONGEST_NOTE_CHARACTERS:
+        raise InvalidInputError(f"The text is longer than {LONGEST_NOTE_CHARACTERS:,} characters; save it as a file.")
+    opening = " ".join(text.strip().partition("\n")[0].lstrip("# ").split()[:_TITLE_WORDS]).rstrip(".,;:")
+    title = " ".join((title or "").split() or opening.split()).encode(errors="replace").decode()[:200]
+    # JSON is valid YAML, so nothing in a title can become another property.
+    lines = [f"title: {json.dumps(title, ensure_ascii=False)}", f"date: {date.today()}"]
+    lines += [f"tags: {json.dumps(list(map(tag_name, tags)), ensure_ascii=False)}"] * bool(tags)
+    lines += ["generated: true"] * generated
+    content = "\n".join(["---", *lines, "---", "", text.strip(), ""]).encode(errors="replace")
+    name = " ".join(re.sub(r"[^\w\s'-]", " ", title).split()).encode()[:_NAME_BYTES].decode(errors="ignore")
+    try:
+        inbox.mkdir(parents=True, exist_ok=True)
+        return SavedNote(path=str(_publish(inbox, f"{date.today()} {name}".strip(), content)), title=title)
+    except OSError as error:
+        raise StorageError(f"Cannot write a note in {inbox}: {error.strerror}. Nothing was saved.") from error
+
+
+def _publish(inbox: Path, stem: str, content: bytes) -> Path:
+    descriptor, draft = tempfile.mkstemp(".tmp", ".", inbox)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        for number in count(1):
+            path = inbox / (f"{stem}.md" if number == 1 else f"{stem} ({number}).md")
+            try:
+                _move_unless_taken(draft, path)
+                break
+            except FileExistsError:
+                continue
+        return path
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+def _move_unless_taken(draft: str, path: Path) -> None:
+    try:
+        os.link(draft, path)
+    except FileExistsError:
+        raise
+    except OSError:
+        # Some file systems have no hard links: claim the name first, then fill it.
+        path.touch(exist_ok=False)
+        os.replace(draft, path)

@@ -1,0 +1,119 @@
+"""Follows edits as they happen."""
+
+import logging
+import threading
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from second_brain.errors import BrainError
+from second_brain.indexing.exclusions import RULE_FILES
+from second_brain.indexing.indexer import Indexer
+from second_brain.indexing.sync import Changes
+from second_brain.services.sources import Sources
+
+_QUIET_MILLISECONDS = 100
+_LONGEST_BURST_MILLISECONDS = 700
+_LOOK_AROUND_MILLISECONDS = 500
+_RETRY_SECONDS = 5
+logger = logging.getLogger(__name__)
+
+
+class Watcher:
+    """One thread takes edits into keyword search at once; another embeds and reads slow documents."""
+
+    def __init__(self, indexer: Indexer, sources: Callable[[], Sources], on_change: Callable[[Changes], None]) -> None:
+        self._indexer = indexer
+        self._sources = sources
+        self._on_change = on_change
+        self._stop = threading.Event()
+        self._slow_work = threading.Event()
+        self._slow_paths: list[Collection[Path] | None] = []
+        self._threads = [threading.Thread(target=work, daemon=True) for work in (self._follow, self._finish)]
+        self.searchable = threading.Event()
+        """Set once the first quick pass is over."""
+
+    def start(self) -> None:
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self) -> None:
+        self._stop.set()
+        self._slow_work.set()
+        for thread in self._threads:
+            thread.join(2)
+
+    def _follow(self) -> None:
+        polling = None
+        while not self._stop.is_set():
+            try:
+                self._follow_roots(polling)
+            except BrainError as error:
+                logger.warning("%s", error)
+                self.searchable.set()
+                self._stop.wait(_RETRY_SECONDS)
+            except (OSError, RuntimeError) as error:
+                logger.warning("Change notifications failed (%s); polling instead.", error)
+                self._stop.wait(_RETRY_SECONDS if polling else 0)
+                polling = True
+
+    def _follow_roots(self, polling: bool | None) -> None:
+        """Returns when a folder is added, forgotten, unplugged, plugged in or replaced."""
+        import watchfiles
+
+        present = self._present_roots()
+        if not present:
+            self._absorb(None)
+            while not self._stop.wait(_LOOK_AROUND_MILLISECONDS / 1000) and not self._present_roots():
+                pass
+            return
+        # A single file is watched through its folder, since saving may replace it.
+        events = watchfiles.watch(
+            *{path if path.is_dir() else path.parent for path in present},
+            watch_filter=None,
+            step=_QUIET_MILLISECONDS,
+            debounce=_LONGEST_BURST_MILLISECONDS,
+            rust_timeout=_LOOK_AROUND_MILLISECONDS,
+            yield_on_timeout=True,
+            stop_event=self._stop,
+            force_polling=polling,
+            ignore_permission_denied=True,
+        )
+        for number, batch in enumerate(events):
+            if self._present_roots() != present:
+                return
+            # The first full pass runs once the watch is in place, so that no edit falls between them.
+            if number == 0:
+                self._absorb(None)
+            elif paths := {meant for _, path in batch if (meant := _affected(Path(path)))}:
+                self._absorb(paths)
+
+    def _present_roots(self) -> dict[Path, int]:
+        roots = [root.path for root in self._sources().roots if not root.is_missing()]
+        return {path: path.stat().st_ino if path.is_dir() else 0 for path in roots}
+
+    def _absorb(self, paths: Collection[Path] | None) -> None:
+        changes = self._indexer.catch_up(paths)
+        self.searchable.set()
+        self._on_change(changes)
+        if changes.behind:
+            self._slow_paths.append(paths)
+            self._slow_work.set()
+
+    def _finish(self) -> None:
+        while self._slow_work.wait() and not self._stop.is_set():
+            self._slow_work.clear()
+            while self._slow_paths and not self._stop.is_set():
+                try:
+                    self._on_change(self._indexer.sync(self._slow_paths.pop(0), should_stop=self._stop.is_set))
+                except BrainError as error:
+                    logger.warning("%s", error)
+
+
+def _affected(path: Path) -> Path | None:
+    """What to scan again after a change: a rule file affects its whole folder, and git's files nothing."""
+    for above in (path, *path.parents):
+        if above.name == ".git":
+            return None
+        if above.name in RULE_FILES:
+            return None if path.name.startswith("workspace") else above.parent
+    return path

@@ -1,0 +1,59 @@
+"""Serving over standard input and output, or over HTTP."""
+
+import secrets
+import socket
+from collections.abc import Callable, Sequence
+
+import uvicorn
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from second_brain.errors import BrainError
+from second_brain.mcp_server.client_config import server_url, url_host
+from second_brain.mcp_server.protocol import build_server
+from second_brain.mcp_server.token import bearer_token
+from second_brain.mcp_server.tools import MCPServer
+
+
+def serve_stdio(tools: MCPServer) -> None:
+    """Returns when the input closes."""
+    server = build_server(tools)
+    with tools.brain:
+        tools.brain.watch()
+        server.run("stdio")
+
+
+def serve_http(
+    tools: MCPServer, host: str, port: int, other_hosts: Sequence[str], listening: Callable[[str], None]
+) -> None:
+    # The SDK checks Host and Origin by itself only on loopback, so they are always spelled out.
+    names = [url_host(name) for name in ("127.0.0.1", "localhost", "::1", host, *other_hosts)]
+    hosts = [form for name in names for form in (name, f"{name}:*")]
+    origins = [f"{scheme}://{name}" for scheme in ("http", "https") for name in hosts]
+    security = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
+    app = build_server(tools).streamable_http_app(transport_security=security, host=host)
+    guarded = _requiring_token(app, bearer_token(tools.brain.settings))
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise BrainError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    with tools.brain, listener:
+        tools.brain.watch()
+        listening(server_url(host, listener.getsockname()[1]))
+        uvicorn.Server(uvicorn.Config(guarded, log_level="warning", ws="none", timeout_graceful_shutdown=2)).run(
+            [listener]
+        )
+
+
+def _requiring_token(app: ASGIApp, token: str) -> ASGIApp:
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "lifespan":
+            scheme, _, given = dict(scope["headers"]).get(b"authorization", b"").partition(b" ")
+            if scheme.lower() != b"bearer" or not secrets.compare_digest(given.strip(), token.encode()):
+                problem = {"error": "Send the token from `brain mcp --http` as `Authorization: Bearer TOKEN`."}
+                return await JSONResponse(problem, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
+        await app(scope, receive, send)
+
+    return guarded
