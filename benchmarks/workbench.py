@@ -1,0 +1,77 @@
+"""Indexes question sets once and remembers every model call, so that tuning runs take seconds."""
+
+import hashlib
+import pickle
+import re
+import sqlite3
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from second_brain.config import Settings
+from second_brain.deps import Parts
+from second_brain.encoders.reader import ENGLISH_READER, Reader, Span
+from second_brain.encoders.reranker import ENGLISH_RERANKER, Reranker
+from second_brain.encoders.service import RerankService
+from second_brain.evaluation.question_set import QuestionSet
+from second_brain.orchestration import Planner
+from second_brain.providers.scope import Scope
+from second_brain.recall import RecallOrchestrator
+from second_brain.services import ConversationStore
+
+WORK_FOLDER = Settings.load().model_cache.parent / "workbench"
+OWN_SETS = sorted(Path(__file__).with_name("sets").glob("*.json"))
+
+
+def kind_of(name: str) -> str:
+    """`chats-1` and `chats-2` are one kind of set, and so are `lang-de` and `lang-zh`."""
+    return re.sub(r"-\w+$", "", name)
+
+
+class Memory:
+    def __init__(self) -> None:
+        WORK_FOLDER.mkdir(parents=True, exist_ok=True)
+        self._db = sqlite3.connect(WORK_FOLDER / "model-calls.db", timeout=60, isolation_level=None)
+        self._db.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;"
+            "CREATE TABLE IF NOT EXISTS m (k PRIMARY KEY, v) WITHOUT ROWID"
+        )
+
+    def results(self, calls: Sequence[tuple[str, ...]], work: Callable[[list[int]], list[Any]]) -> list[Any]:
+        """`work` is given the places of the calls that were never made before."""
+        keys = [hashlib.md5(repr(call).encode()).digest() for call in calls]
+        rows = [self._db.execute("SELECT v FROM m WHERE k = ?", (key,)).fetchone() for key in keys]
+        if new := [at for at, row in enumerate(rows) if row is None]:
+            for at, result in zip(new, work(new), strict=True):
+                rows[at] = (pickle.dumps(result),)
+                self._db.execute("REPLACE INTO m VALUES (?, ?)", (keys[at], *rows[at]))
+        return [pickle.loads(row[0]) for row in rows]
+
+
+class RememberingReranker(Reranker):
+    def score(self, question: str, passages: Sequence[str]) -> list[float]:
+        score = super().score
+        calls = [(question, passage) for passage in passages]
+        return MEMORY.results(calls, lambda new: score(question, [passages[at] for at in new]))
+
+
+class RememberingReader(Reader):
+    def read(self, question: str, text: str) -> Span | None:
+        read = super().read
+        return MEMORY.results([("r", question, text)], lambda _: [read(question, text)])[0]
+
+
+MEMORY = Memory()
+_CACHE = Settings.load().model_cache
+MODELS = RerankService(RememberingReranker(ENGLISH_RERANKER, _CACHE), RememberingReader(ENGLISH_READER, _CACHE))
+
+
+def planner_for(question_set: QuestionSet, **settings: Any) -> Planner:
+    folder = question_set.folder
+    if folder is None:
+        digest = hashlib.md5(repr(question_set.notes).encode()).hexdigest()
+        if not (folder := WORK_FOLDER / digest / "notes").exists():
+            question_set.write_notes(folder)
+    parts = Parts(Settings.load(WORK_FOLDER / "home", **settings), folder)
+    parts.indexer.sync()
+    return Planner(RecallOrchestrator(parts.memory_service(Scope()), MODELS), ConversationStore())
