@@ -1,0 +1,104 @@
+"""Every test gets a temporary home. The model cache stays the user's own, so models are converted once."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+import pytest
+
+from second_brain import Brain
+
+EXAMPLE_NOTES = Path(__file__).parent.parent / "examples" / "notes"
+
+
+def isolate(patch: pytest.MonkeyPatch, home: Path) -> None:
+    for name in [name for name in os.environ if name.startswith("SECOND_BRAIN_")]:
+        patch.delenv(name)
+    patch.setenv("SECOND_BRAIN_HOME", str(home))
+    patch.setenv("SECOND_BRAIN_BACKGROUND", "false")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
+    """The test's `SECOND_BRAIN_HOME`. It does not exist until something uses it."""
+    folder = tmp_path / "home"
+    isolate(monkeypatch, folder)
+    return folder
+
+
+@pytest.fixture
+def notes(tmp_path: Path) -> Path:
+    """An empty folder, not yet added."""
+    folder = tmp_path / "notes"
+    folder.mkdir()
+    return folder
+
+
+@pytest.fixture
+def write(notes: Path) -> Callable[[str, str | bytes], Path]:
+    """Write a file into `notes`, with any folders that its name needs."""
+
+    def write(name: str, content: str | bytes) -> Path:
+        file = notes / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content.encode("utf-8") if isinstance(content, str) else content)
+        return file
+
+    return write
+
+
+@pytest.fixture
+def keywords_only(home: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    """No embedder, for tests that need no models."""
+    monkeypatch.setenv("SECOND_BRAIN_EMBEDDER", "none")
+
+
+@pytest.fixture
+def brain(home: Path, request: pytest.FixtureRequest) -> Iterator[Brain]:
+    # Settings are read on opening, so `keywords_only` has to come first wherever the test lists it.
+    if "keywords_only" in request.fixturenames:
+        request.getfixturevalue("keywords_only")
+    with Brain(home) as opened:
+        yield opened
+
+
+@pytest.fixture
+def cli(tmp_path: Path) -> Callable[..., subprocess.CompletedProcess[str]]:
+    """Run `brain` as a real process, outside the checkout. `env` adds to the test's variables."""
+
+    def run(
+        *args: object, input: str | None = None, env: Mapping[str, object] | None = None
+    ) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            [sys.executable, "-m", "second_brain", *map(str, args)],
+            input=input or "",
+            env=os.environ | {name: str(value) for name, value in (env or {}).items()},
+            cwd=tmp_path,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def examples_home(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """A home with examples/notes fully indexed. Tests share it: ask it anything, but add and forget nothing."""
+    folder = tmp_path_factory.mktemp("examples") / "home"
+    with pytest.MonkeyPatch.context() as patch:
+        isolate(patch, folder)
+        with Brain(folder) as opened:
+            opened.add(EXAMPLE_NOTES)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def examples(examples_home: Path) -> Iterator[Brain]:
+    with pytest.MonkeyPatch.context() as patch:
+        isolate(patch, examples_home)
+        opened = Brain(examples_home)
+    with opened:
+        yield opened
