@@ -110,17 +110,7 @@ __all__ = [
 ]
 
 # The lightest first: a name is imported only when it is used, which keeps `brain --help` quick.
-_MODULES = (
-    "errors",
-    "config",
-    "contracts",
-    "services",
-    "recall",
-    "orchestration",
-    "deps",
-    "brain",
-    "mcp_server",
-)
+_MODULES = ("errors", "config", "contracts", "services", "recall", "orchestration", "deps", "brain", "mcp_server")
 
 
 def __getattr__(name: str) -> Any:

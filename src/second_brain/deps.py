@@ -65,12 +65,7 @@ class Parts:
         return Sources((self._only, Root.at(inbox)) if inbox.exists() else (self._only,))
 
     def library(
-        self,
-        include: Sequence[PathName],
-        exclude: Sequence[PathName],
-        *,
-        private: bool,
-        progress: Progress | None,
+        self, include: Sequence[PathName], exclude: Sequence[PathName], *, private: bool, progress: Progress | None
     ) -> Library:
         def folder_indexers() -> list[Indexer]:
             return [self._indexer_for(IndexFile(folder)) for folder in self.folder_indexes.glob("*/")]

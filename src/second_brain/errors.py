@@ -3,14 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-__all__ = [
-    "BrainError",
-    "InvalidInputError",
-    "ModelUnavailableError",
-    "NotFoundError",
-    "SettingsError",
-    "StorageError",
-]
+__all__ = ["BrainError", "InvalidInputError", "ModelUnavailableError", "NotFoundError", "SettingsError", "StorageError"]
 
 
 class BrainError(Exception):

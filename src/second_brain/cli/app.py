@@ -25,8 +25,7 @@ app.add_typer(history.app, name="history")
 
 @app.callback(invoke_without_command=True)
 def brain(
-    context: typer.Context,
-    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
 ) -> None:
     """Answers from your own notes, with sources and an honest probability.
 

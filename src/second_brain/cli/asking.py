@@ -75,12 +75,7 @@ def chat(
                 import readline  # noqa: F401 - importing it gives input() line editing
             show(("Ask about your notes. /new changes the subject, /quit leaves.", "dim"))
         with suppress(EOFError):
-            while (line := input("\n> " if interactive else "").strip()) not in (
-                "/quit",
-                "/exit",
-                "quit",
-                "exit",
-            ):
+            while (line := input("\n> " if interactive else "").strip()) not in ("/quit", "/exit", "quit", "exit"):
                 if line == "/new":
                     session = None
                 elif line:

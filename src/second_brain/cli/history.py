@@ -33,10 +33,7 @@ def list_entries(limit: Limit = 20, as_json: options.Json = False) -> None:
         show("No conversations yet.")
     for entry in entries:
         when = datetime.fromisoformat(entry.last_active).astimezone()
-        show(
-            (f"{entry.id:{_UUID_LENGTH}}", "cyan"),
-            f"  {when:%Y-%m-%d %H:%M}  {' '.join(entry.title.split())[:60]}",
-        )
+        show((f"{entry.id:{_UUID_LENGTH}}", "cyan"), f"  {when:%Y-%m-%d %H:%M}  {' '.join(entry.title.split())[:60]}")
 
 
 @app.command("show")

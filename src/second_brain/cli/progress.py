@@ -29,12 +29,7 @@ class ProgressDisplay:
         now = time.monotonic()
         if progress.stage != self._stage:
             self.close()
-            self._stage, self._started, self._last_line, self._done_at_start = (
-                progress.stage,
-                now,
-                now,
-                progress.done,
-            )
+            self._stage, self._started, self._last_line, self._done_at_start = (progress.stage, now, now, progress.done)
         if progress.done >= progress.total:
             self.close()
         elif sys.stderr.isatty() and now - self._started > _QUIET_SECONDS:

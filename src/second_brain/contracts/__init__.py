@@ -16,12 +16,7 @@ from second_brain.contracts.context_packet import (
     RetrievalTrace,
     TraceStage,
 )
-from second_brain.contracts.conversation import (
-    ConversationState,
-    ConversationTurn,
-    HistoryEntry,
-    PlannerResponse,
-)
+from second_brain.contracts.conversation import ConversationState, ConversationTurn, HistoryEntry, PlannerResponse
 from second_brain.contracts.evaluation import Evaluation, ReliabilityBin, SetScore
 from second_brain.contracts.library import (
     Check,

@@ -76,10 +76,7 @@ def reliability(confidences: Sequence[float], right: Sequence[bool]) -> list[Rel
         tenths.setdefault(min(int(pair[0] * 10), 9), []).append(pair)
     return [
         ReliabilityBin(
-            low=tenth / 10,
-            replies=len(pairs),
-            confidence=mean(c for c, _ in pairs),
-            right=mean(ok for _, ok in pairs),
+            low=tenth / 10, replies=len(pairs), confidence=mean(c for c, _ in pairs), right=mean(ok for _, ok in pairs)
         )
         for tenth, pairs in sorted(tenths.items())
     ]

@@ -7,12 +7,7 @@ Numbers = NDArray[np.float64]
 
 
 def fit_logistic(
-    inputs: Numbers,
-    right: Numbers,
-    *,
-    weights: Numbers | None = None,
-    prior: Numbers | None = None,
-    pull: float = 1.0,
+    inputs: Numbers, right: Numbers, *, weights: Numbers | None = None, prior: Numbers | None = None, pull: float = 1.0
 ) -> Numbers:
     """Coefficients for each column of `inputs`, pulled towards `prior` (zero by default)."""
     weights = np.ones(len(right)) if weights is None else weights

@@ -99,7 +99,7 @@ def unnamed_things(question: str) -> list[str]:
         first, _, rest = phrase.partition(" ")
         after = question[question.index(phrase) + len(phrase) :]
         described = re.match(r"\s+(of|that|which|who|where|between|for|to|in|from|on|with|I|we)\b", after)
-        if not rest or rest != rest.lower() or re.search(r"\d", rest) or rest in _TIMES:
+        if not rest or (rest != rest.lower() and first.lower() == "the") or re.search(r"\d", rest) or rest in _TIMES:
             continue
         if first.lower() == "this" or (first.lower() in ("the", "that", "these", "those") and not described):
             found.append(phrase)

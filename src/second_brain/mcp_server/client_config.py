@@ -23,11 +23,7 @@ def server_url(host: str, port: int) -> str:
 def server_arguments(tools: MCPServer) -> list[str]:
     """The server's own limits, as absolute paths, since a host starts it in any folder."""
     parts, scope = tools.brain._parts, tools.brain._library.given_scope
-    flags = {
-        "--notes": [parts.notes] if parts.notes else [],
-        "--in": scope.include,
-        "--exclude": scope.exclude,
-    }
+    flags = {"--notes": [parts.notes] if parts.notes else [], "--in": scope.include, "--exclude": scope.exclude}
     arguments = [word for flag, paths in flags.items() for path in paths for word in (flag, str(path))]
     return arguments + ["--read-only"] * tools.read_only
 

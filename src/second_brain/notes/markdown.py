@@ -38,7 +38,7 @@ def markdown_outline(text: str) -> Outline:
     front = read_front_matter(text)
     outline = Outline(text, properties=front.properties, warnings=[front.warning] if front.warning else [])
     if any(value for key, value in front.properties.items() if key not in KNOWN_KEYS):
-        outline.blocks.append(Block(front.start, front.stop, "list"))
+        outline.blocks.append(Block(front.start, front.stop, "properties"))
     end = len(text)
     if "excalidraw-plugin" in front.properties:
         outline.blocks.clear()

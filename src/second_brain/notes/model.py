@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 HEADING_SEPARATOR = " › "
-Kind = Literal["prose", "list", "table", "code", "links"]
+Kind = Literal["prose", "list", "table", "code", "links", "properties"]
 
 
 class UnreadableFileError(Exception):

@@ -109,7 +109,7 @@ def _joined(text: str, blocks: list[Block]) -> Iterator[Block]:
 
 def _adjoin(text: str, first: Block, second: Block) -> bool:
     """Whether two blocks share a section, page and slide, with nothing left out between them."""
-    if first.headings != second.headings or first.end > second.start:
+    if first.headings != second.headings or first.end > second.start or first.kind == "properties":
         return False
     if re.search(r"\w", text[first.end : second.start]):
         return False

@@ -7,8 +7,8 @@ from second_brain.contracts import ReasonCode
 _JUDGEMENT = re.compile(
     r"^(?:should|shall|ought) (?:i|we)\b|\b(?:is|would) it (?:be )?(?:better|wise|worth|smart"
     r"|a (?:good|bad) idea|a mistake)\b"
-    r"|\b(?:which|what)(?: \w+){0,2} should (?:i|we) (?:choose|pick|go with|prioriti[sz]e|focus on|do about)\b"
-    r"|\bhelp me (?:decide|choose)\b|\b(?:do you think|would you recommend) (?:i|we)\b"
+    r"|\b(?:which|what)(?: \w+){0,2} should (?:i|we) (?:choose|pick|go with|prioriti[sz]e|focus on)\b"
+    r"|\bhelp me (?:decide|choose)\b|^(?:do you think|would you recommend) (?:i|we)\b"
     r"|\bwhat would you (?:do|choose|advise)\b"
     r"|\bwhether (?:to|i should|we should)\b.*\bor\b|\bam i right to\b",
     re.IGNORECASE,

@@ -6,14 +6,7 @@ from dataclasses import dataclass, field
 
 from second_brain.contracts import ConversationTurn, FollowUp
 from second_brain.contracts.context_packet import MAX_QUERY_CHARACTERS
-from second_brain.language.phrasing import (
-    bare,
-    loose_pronoun,
-    names_in,
-    noun_phrases,
-    subject_words,
-    unnamed_things,
-)
+from second_brain.language.phrasing import bare, loose_pronoun, names_in, noun_phrases, subject_words, unnamed_things
 from second_brain.language.terms import stem, terms
 from second_brain.orchestration.options import offered_options, picked_options
 
@@ -81,9 +74,7 @@ def _meaning(query: str, previous: Meaning | None, reply: ConversationTurn | Non
     if (correction := _CORRECTION.match(rest)) and re.search(r"\bthe other\b", rest) and reply:
         wanted = re.sub(r"\b(the|other|one)\b|[?.!]", "", rest[correction.end() :], flags=re.IGNORECASE)
         return Meaning(
-            _adding(previous.query, wanted),
-            "the other one",
-            FollowUp(rejected=reply.content, asked_back=True),
+            _adding(previous.query, wanted), "the other one", FollowUp(rejected=reply.content, asked_back=True)
         )
     lead = correction or _CONTINUATION.match(rest)
     rest = rest[lead.end() :] if lead else rest
@@ -93,9 +84,7 @@ def _meaning(query: str, previous: Meaning | None, reply: ConversationTurn | Non
         # A swapped name must not be pulled back to the old one.
         swapped = set(names_in(previous.query)) - set(names_in(rewritten.query)) and lead and not rewritten.subject
         return Meaning(
-            rewritten.query[:MAX_QUERY_CHARACTERS],
-            rewritten.subject,
-            FollowUp(context="" if swapped else context),
+            rewritten.query[:MAX_QUERY_CHARACTERS], rewritten.subject, FollowUp(context="" if swapped else context)
         )
     # Only a whole question that shares no word with the last exchange is a change of subject.
     own = {stem(word) for word in subject_words(rest)}
@@ -129,6 +118,8 @@ def _rewritten(rest: str, previous: Meaning, answer: str, *, continues: bool, co
         return Meaning(rest[: pronoun.start()] + subject + ("'s" if owns else verb) + rest[pronoun.end() :])
     if continues and own and not _WHOLE_QUESTION.match(rest):
         fragment = rest.strip(" ?.!")
+        if (which := re.fullmatch(r"the (.+) one", fragment)) and not names_in(previous.query) and " " in subject:
+            return Meaning(previous.query.replace(subject, f"the {which[1]} {subject.split()[-1]}"))
         new, old = names_in(fragment, at_start=True), names_in(previous.query)
         if new and re.search("['’]s$", fragment) and re.search(r"\b(my|our)\b", previous.query):
             return Meaning(re.sub(r"\b(my|our)\b", lambda _: fragment, previous.query, count=1))

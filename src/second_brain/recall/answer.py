@@ -15,15 +15,7 @@ ANSWER_WORDS = 55
 # A sentence that fits a little better does not outweigh a passage that ranks clearly higher.
 _RANK_WEIGHT = 0.7
 _CODE_LINES = 14
-_SELF = {
-    "i": "{}",
-    "me": "{}",
-    "my": "{}'s",
-    "i'm": "{} is",
-    "i've": "{} has",
-    "i'll": "{} will",
-    "i'd": "{} would",
-}
+_SELF = {"i": "{}", "me": "{}", "my": "{}'s", "i'm": "{} is", "i've": "{} has", "i'll": "{} will", "i'd": "{} would"}
 _SELF_WORD = re.compile(r"\b(?:I(?:['’](?:m|ve|ll|d))?|[Mm]y|me)\b")
 
 
@@ -70,25 +62,45 @@ def quotation(statement: Statement, reading: Reading, span: str | None = None) -
     at = statements.index(statement)
     if statement.is_code:
         return _code(statement)
+    if statement.text.startswith("|"):
+        return _table_row(statement, statements[:at])
     text = _around(statement.text, span)
     leans = re.match(r"(It|They|He|She|This|That|These|Those|So|Then|But)\b", text)
     if leans and at and (before := statements[at - 1]).turn == statement.turn and not before.is_code:
         text = f"{before.text} {text}" if count_words(before.text + text) < ANSWER_WORDS else text
-    open_ended = reading.question.wants in ("method", "reason", "keywords") or reading.question.kind != "answer"
+    # One more sentence is a hedge when the exact words are not known.
+    spare = int(reading.question.wants in ("method", "reason", "keywords") or span is None)
+    listing, speaking = False, statement.speaker
     for following in statements[at + 1 :]:
         if following.is_code:
             text += f"\n{_code(following)}"
             break
-        unfinished = (
-            text.endswith((":", "?")) or count_words(text) < 5 or following.hit.text[: following.start].count(":\n")
-        )
-        if not (unfinished or open_ended or span is None) or count_words(f"{text} {following.text}") > ANSWER_WORDS:
+        is_item = re.match(r"[-*+] |\d+[.)] ", following.hit.text[following.start :]) is not None
+        listing = is_item and (listing or text.endswith(":"))
+        if not (listing or text.endswith((":", "?")) or count_words(text) < 5) and (
+            is_item or (spare := spare - 1) < 0
+        ):
             break
-        if text.startswith("|") or (following.turn != statement.turn and not text.endswith("?")):
+        if count_words(f"{text} {following.text}") > ANSWER_WORDS or following.text.startswith(("|", "#")):
             break
-        new_voice = following.speaker and following.turn != statement.turn
+        if following.turn != statement.turn and not statement.text.endswith("?"):
+            break
+        if listing:
+            text += f"\n- {following.text}"
+            continue
+        new_voice = following.speaker and following.speaker not in (statement.speaker, speaking)
+        speaking = following.speaker
         text += f" {following.speaker}: {following.text}" if new_voice else f" {following.text}"
     return f"{statement.speaker}: {text}" if statement.speaker else text
+
+
+def _table_row(row: Statement, before: list[Statement]) -> str:
+    """Each cell under its column's name."""
+    header = row.hit.context or next((other.text for other in before if other.text.startswith("|")), "")
+    names, cells = ([cell.strip() for cell in line.strip("|").split("|")] for line in (header, row.text))
+    if len(names) != len(cells):
+        return ", ".join(filter(None, cells))
+    return ", ".join(f"{name}: {cell}" if name else cell for name, cell in zip(names, cells, strict=True) if cell)
 
 
 def _code(statement: Statement) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from functools import partial
 
 from second_brain.contracts import FollowUp, RetrievalRequest, TraceStage
 from second_brain.contracts.context_packet import option_label
@@ -17,9 +18,9 @@ from second_brain.language.terms import ENGLISH, terms
 from second_brain.providers.protocol import Hit, SearchResult
 from second_brain.recall.answer import Answer, answer_by_reader, answer_by_words
 from second_brain.recall.confidence import ConfidenceModel, Estimate, Profile
-from second_brain.recall.people import Attribution, attribute
+from second_brain.recall.people import Attribution, attribute, weigh_sides
 from second_brain.recall.question import Question
-from second_brain.recall.ranking import Ranked, arrange, fuse, in_period, rerank
+from second_brain.recall.ranking import Ranked, arrange, fuse, in_period, prefer_whole_sentences, rerank
 from second_brain.recall.settings import Ranking
 from second_brain.recall.signals import Signals, gather_signals
 from second_brain.recall.statements import Reading
@@ -28,6 +29,7 @@ from second_brain.recall.statements import Reading
 SETTLED_LOW = 0.12
 SETTLED_HIGH = 0.9
 _SURE_MARGIN = 2.0
+_CLOSE_SECOND = 0.5
 _ATTRIBUTED_PASSAGES = 5
 _ACCURATE_RERANKED = 24
 
@@ -83,7 +85,7 @@ class Assessor:
         follow_up = request.follow_up or FollowUp()
         reading = Reading(replace(question, text=result.text), result)
         with timed(stages, "fuse", len(result.hits)) as stage:
-            ranked = fuse(result.hits, reading, self.ranking)
+            ranked = fuse(result.hits, reading, self.ranking, result.embedder)
             ranked = _narrowed(ranked, follow_up)
             stage.candidates_after = len(ranked)
         assessment = Assessment(result, reading, ranked, question.text)
@@ -91,10 +93,13 @@ class Assessor:
             return assessment
         if request.mode != "fast" and result.embedder:
             self._rerank(assessment, request.mode == "accurate", stages)
+        if not assessment.reranked:
+            prefer_whole_sentences(ranked, reading, self.ranking)
         arrange(ranked, self.ranking)
         with timed(stages, "check", min(len(ranked), 3)):
             assessment.answer = answer_by_words(ranked[:3], reading)
             assessment.attribution = attribute([entry.hit for entry in ranked[:_ATTRIBUTED_PASSAGES]], reading)
+            self._weigh_speakers(assessment)
             self._estimate(assessment, request, _profile(assessment))
         unsettled = self.settled[0] <= assessment.probability <= self.settled[1]
         if assessment.reranked and question.kind == "answer" and (request.mode == "accurate" or unsettled):
@@ -119,17 +124,28 @@ class Assessor:
             except ModelUnavailableError as error:
                 result.notices.append(f"The passages were not reranked, because {error}.")
 
+    def _weigh_speakers(self, assessment: Assessment) -> None:
+        found, reranker = assessment.attribution, self._models.reranker
+        if found and found.in_transcript and assessment.reranked and reranker:
+            hits = [entry.hit for entry in assessment.ranked[:3]]
+            score = partial(reranker.score, assessment.result.text)
+            assessment.attribution = weigh_sides(found, hits, assessment.reading, score)
+
     def _read(self, assessment: Assessment, request: RetrievalRequest, stages: list[TraceStage]) -> None:
         reader, thorough = self._models.reader_for(assessment.result.language), request.mode == "accurate"
         if reader is None or assessment.answer is None:
             return
         first = assessment.answer.statement.hit
-        hits = [first, *(entry.hit for entry in assessment.ranked[:3] if entry.hit is not first)]
+        top = assessment.ranked[:3]
+        close = [e.hit for e in top if e.hit is not first and (thorough or top[0].score - e.score < _CLOSE_SECOND)]
+        hits = [first, *close[: 2 if thorough else 1]]
         answers: list[Answer] = []
         with timed(stages, "read", len(hits)) as stage:
             try:
-                for hit in hits if thorough else hits[:1]:
+                for hit in hits:
                     answers.append(answer_by_reader(hit, assessment.result.text, assessment.reading, reader))
+                    if not thorough and (answers[-1].margin or 0) > 0:
+                        break
             except ModelUnavailableError as error:
                 if thorough:
                     assessment.result.notices.append(f"No exact answer was picked out, because {error}.")
@@ -142,11 +158,7 @@ class Assessor:
         self._estimate(assessment, request, "accurate" if thorough else "read", reader.name)
 
     def _estimate(
-        self,
-        assessment: Assessment,
-        request: RetrievalRequest,
-        profile: Profile,
-        reader: str = ENGLISH_READER,
+        self, assessment: Assessment, request: RetrievalRequest, profile: Profile, reader: str = ENGLISH_READER
     ) -> None:
         assert assessment.answer is not None
         result, follow_up = assessment.result, request.follow_up

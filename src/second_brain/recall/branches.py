@@ -21,20 +21,11 @@ _REASONS: dict[BranchCodes, dict[ReasonCode, tuple[str, str | None]]] = {
             "Something related was found, but it may not be the answer.",
             "Add a name, a date or a word that the note would use.",
         ),
-        ReasonCode.RIVAL_NOTES: (
-            "Several notes answer differently.",
-            "Reply with a number, or a word from an option.",
-        ),
-        ReasonCode.UNCLEAR_REFERENCE: (
-            "The question points at something never named.",
-            "Say which one you mean.",
-        ),
+        ReasonCode.RIVAL_NOTES: ("Several notes answer differently.", "Reply with a number, or a word from an option."),
+        ReasonCode.UNCLEAR_REFERENCE: ("The question points at something never named.", "Say which one you mean."),
     },
     BranchCodes.EMPTY_SET: {
-        ReasonCode.NOTHING_RELEVANT: (
-            "The notes do not have this.",
-            "Try the words that the note itself would use.",
-        ),
+        ReasonCode.NOTHING_RELEVANT: ("The notes do not have this.", "Try the words that the note itself would use."),
         ReasonCode.EMPTY_QUERY: ("The question is empty.", "Ask about something in your notes."),
         ReasonCode.NO_NOTES: ("There are no notes yet.", "Add notes with `brain add FOLDER`."),
         ReasonCode.PROVIDERS_DOWN: ("The notes could not be searched.", "Try again, or run `brain doctor`."),
@@ -42,14 +33,8 @@ _REASONS: dict[BranchCodes, dict[ReasonCode, tuple[str, str | None]]] = {
     BranchCodes.CHANNEL_MISMATCH: {
         ReasonCode.OUTSIDE_DATES: ("What fits is from another time.", "Ask again without the dates."),
         ReasonCode.OUTSIDE_FOLDER: ("What fits is in another folder.", "Ask again without the folder."),
-        ReasonCode.OUTSIDE_FILTERS: (
-            "What fits has other tags or another type.",
-            "Ask again without the filters.",
-        ),
-        ReasonCode.OTHER_PERSON: (
-            "What fits is about somebody else.",
-            "Check whom you meant, and ask again.",
-        ),
+        ReasonCode.OUTSIDE_FILTERS: ("What fits has other tags or another type.", "Ask again without the filters."),
+        ReasonCode.OTHER_PERSON: ("What fits is about somebody else.", "Check whom you meant, and ask again."),
         ReasonCode.JUDGEMENT_CALL: ("This is a judgement call that no note settles.", "Try `brain council`."),
         ReasonCode.TASK: ("This is a task, not a question.", "Try `brain plan`."),
     },

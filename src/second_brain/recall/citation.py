@@ -21,11 +21,7 @@ def origin_of(hit: Hit) -> Origin:
 
 def candidate_of(hit: Hit, relevance: float) -> ContextCandidate:
     return ContextCandidate(
-        id=hit.id,
-        content=hit.text,
-        source=hit.provider,
-        confidence=round(relevance, 4),
-        origin=origin_of(hit),
+        id=hit.id, content=hit.text, source=hit.provider, confidence=round(relevance, 4), origin=origin_of(hit)
     )
 
 

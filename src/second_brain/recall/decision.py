@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from second_brain.contracts import Excerpt, Findings, ReasonCode, RetrievalRequest
 from second_brain.language.dates import spoken_date
 from second_brain.language.periods import WRITTEN_LATER_DAYS
+from second_brain.language.terms import terms
 from second_brain.recall.answer import quotation
 from second_brain.recall.assessment import Assessment
 from second_brain.recall.citation import origin_of
+from second_brain.recall.people import named_note_passed_over
 from second_brain.recall.ranking import Ranked, in_period
 from second_brain.recall.rivals import find_disagreement
 from second_brain.recall.statements import Statement
@@ -18,6 +20,7 @@ _SUPPORT_GAP = 0.35
 _OVERVIEW_GAP = 0.9
 _CLEARLY_OTHER = 0.2
 _MOST_OF_IT = 0.5
+_NEARLY_ALL = 0.7
 
 
 @dataclass
@@ -49,6 +52,10 @@ def decide(request: RetrievalRequest, assessment: Assessment) -> Decision:
         decision.reason = ReasonCode.RIVAL_NOTES
     elif _is_from_another_time(decision, assessment, confident):
         decision.reason = ReasonCode.OUTSIDE_DATES
+    elif not asked_back and _names_nobody(decision, assessment):
+        decision.reason = ReasonCode.UNCLEAR_REFERENCE
+    elif confident and _is_about_a_namesake(decision, assessment):
+        decision.reason = ReasonCode.OTHER_PERSON
     elif confident:
         decision.reason = _why_proceeding(request, assessment)
     elif _is_about_another(decision, assessment):
@@ -153,8 +160,31 @@ def _is_about_another(decision: Decision, assessment: Assessment) -> bool:
         return False
     if found.other_share < _MOST_OF_IT or found.other_share - found.own_share < _CLEARLY_OTHER:
         return False
+    # Outside a transcript, only a sentence that has the whole rest of the question is clear enough.
+    if len(assessment.reading.people) > 1 or not (found.in_transcript or found.other_share > _NEARLY_ALL):
+        return False
     decision.findings.asked_for, decision.findings.found_instead = found.asked, found.other
     decision.findings.excerpts = [_excerpt(found.statement, assessment)]
+    return True
+
+
+def _is_about_a_namesake(decision: Decision, assessment: Assessment) -> bool:
+    """Such as the deposit of one flat, when the question names the other."""
+    hit = decision.ranked[0].hit
+    named = named_note_passed_over([entry.hit for entry in decision.ranked], assessment.reading, hit)
+    if named is None or not set(terms(named.title)) & set(terms(hit.title)):
+        return False
+    decision.findings.asked_for, decision.findings.found_instead = named.title, hit.title
+    decision.confidence = min(decision.confidence, RELEVANT)
+    return True
+
+
+def _names_nobody(decision: Decision, assessment: Assessment) -> bool:
+    """However well a passage fits "when is his birthday?", answering would be a guess."""
+    pronoun = assessment.reading.question.pronoun
+    if pronoun is None or pronoun.lower() in ("it", "this", "that") or not _points_at_nothing(decision, assessment):
+        return False
+    decision.confidence /= 2
     return True
 
 
@@ -164,15 +194,13 @@ def _points_at_nothing(decision: Decision, assessment: Assessment) -> bool:
     thing = question.pronoun or next(iter(question.unnamed), None)
     # If the notes lack the rest of the question, knowing which one was meant would not help.
     best = max(reading.share(set(entry.hit.terms)) for entry in assessment.ranked[:3])
-    if thing is None or (
-        not question.pronoun and decision.confidence < RELEVANT and (best < _MOST_OF_IT or question.names)
-    ):
+    if thing is None or (not question.pronoun and (best < _MOST_OF_IT or decision.findings.missing_words)):
         return False
     by_note: dict[str, Statement] = {}
     for entry in assessment.ranked[:6]:
         if entry.hit.kind != "links" and reading.share(set(entry.hit.terms)) >= max(0.8 * best, _MOST_OF_IT):
             by_note.setdefault(entry.hit.title, reading.best_statement(entry.hit))
-    if len(by_note) < 2 and not question.pronoun and decision.confidence >= RELEVANT:
+    if not question.pronoun and (len(by_note) < 2 or question.names) and decision.confidence >= RELEVANT:
         return False
     decision.findings.asked_for = thing
     if len(by_note) > 1:

@@ -73,11 +73,7 @@ class RecallOrchestrator:
         names = [request.provider_override] if request.provider_override else self.memory_service.names
         providers = [self.memory_service.provider(name) for name in names]
         nothing = SearchResult([])
-        outcome: tuple[Decision, SearchResult, Assessment | None] = (
-            _empty(ReasonCode.EMPTY_QUERY),
-            nothing,
-            None,
-        )
+        outcome: tuple[Decision, SearchResult, Assessment | None] = (_empty(ReasonCode.EMPTY_QUERY), nothing, None)
         unreachable = []
         for provider in providers if request.query.strip() else []:
             trace.provider, outcome = provider.name, (_empty(ReasonCode.PROVIDERS_DOWN), nothing, None)
@@ -167,11 +163,7 @@ def _outside_filters(inside: Decision, outside: Decision, filters: RetrievalFilt
         limits = [f"{word} {spoken_date(day)}" for word, day in (("from", since), ("up to", until)) if day]
         reason, asked, found = ReasonCode.OUTSIDE_DATES, " ".join(limits), spoken_date(hit.date)
     elif filters.folder and not (filters.tags or filters.file_type):
-        reason, asked, found = (
-            ReasonCode.OUTSIDE_FOLDER,
-            f"in {filters.folder}",
-            Path(hit.path or "").parent.name,
-        )
+        reason, asked, found = (ReasonCode.OUTSIDE_FOLDER, f"in {filters.folder}", Path(hit.path or "").parent.name)
     else:
         reason, asked, found = ReasonCode.OUTSIDE_FILTERS, "within your filters", hit.title
     findings = outside.findings.model_copy(update={"asked_for": asked, "found_instead": found, "rivals": []})
@@ -179,11 +171,7 @@ def _outside_filters(inside: Decision, outside: Decision, filters: RetrievalFilt
 
 
 def _response(
-    request: RetrievalRequest,
-    provider: str,
-    decision: Decision,
-    result: SearchResult,
-    assessment: Assessment | None,
+    request: RetrievalRequest, provider: str, decision: Decision, result: SearchResult, assessment: Assessment | None
 ) -> RetrievalResponse:
     action = next_action(decision.reason)
     confidence = 0.0 if action.branch_code == BranchCodes.EMPTY_SET else round(decision.confidence, 4)
@@ -212,11 +200,7 @@ def _response(
     routing: dict[str, Any] = {"mode": request.mode, "provider": provider}
     if assessment and assessment.estimates:
         estimate = assessment.estimates[-1]
-        routing |= {
-            "setup": assessment.setup,
-            "profile": estimate.profile,
-            "log_odds": round(estimate.log_odds, 3),
-        }
+        routing |= {"setup": assessment.setup, "profile": estimate.profile, "log_odds": round(estimate.log_odds, 3)}
         strongest = sorted(estimate.contributions.items(), key=lambda pair: -abs(pair[1]))
         routing["why"] = [
             {"signal": MEANINGS[name], "value": round(estimate.signals[name], 2), "effect": round(effect, 2)}

@@ -1,12 +1,15 @@
 """Whether what the notes say is about the person or thing asked about, or about another."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 from second_brain.language.phrasing import names_in
 from second_brain.language.terms import terms
 from second_brain.providers.protocol import Hit
 from second_brain.recall.statements import Reading, Statement
+
+_NOTHING_SAID = -8.0
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,9 @@ class Attribution:
     other: str | None
     statement: Statement | None
     in_transcript: bool
+    own_logit: float | None = None
+    """The reranker's score for what a transcript says of each side alone."""
+    other_logit: float | None = None
 
 
 def attribute(hits: Sequence[Hit], reading: Reading) -> Attribution | None:
@@ -28,7 +34,7 @@ def attribute(hits: Sequence[Hit], reading: Reading) -> Attribution | None:
         own = max(own, _in_prose(prose, reading, reading.people[0]).own_share)
         other, statement = reading.share_by(hits, asked_about=False)
         return Attribution(reading.people[0], own, other, statement.about if statement else None, statement, True)
-    names = reading.people or reading.question.names
+    names = reading.people or reading.names
     return _in_prose(hits, reading, names[0]) if names else None
 
 
@@ -42,7 +48,7 @@ def _in_prose(hits: Sequence[Hit], reading: Reading, name: str) -> Attribution:
         statements = reading.statements(hit)
         for at, statement in enumerate(statements):
             share = reading.share({*statement.terms, *label} - asked) / rest
-            named = [other for other in names_in(statement.text) if other not in reading.question.names]
+            named = [other for other in names_in(statement.text) if other not in reading.names]
             before = statements[at - 1].terms if at and not named else []
             if asked & {*statement.terms, *before, *label}:
                 own = max(own, share)
@@ -64,3 +70,29 @@ def _is_name(word: str, hits: Sequence[Hit]) -> bool:
             word == hit.title and any(f" {p} " in hit.text.lower() for p in ("he", "she", "her", "him")) for hit in hits
         )
     )
+
+
+def weigh_sides(
+    found: Attribution, hits: Sequence[Hit], reading: Reading, score: Callable[[list[str]], list[float]]
+) -> Attribution:
+    """A reranker ignores who said what. So show it each side alone, both as the words of the one asked about."""
+    sides: dict[bool, list[str]] = {True: [], False: []}
+    for hit in hits:
+        for own, texts in sides.items():
+            said = [s.text for s in reading.statements(hit) if s.about and (s.about == found.asked) == own]
+            # Names in a greeting would give away whose words they are.
+            text = re.sub(rf",? \b(?:{'|'.join(map(re.escape, hit.speakers))})\b", "", " ".join(said))
+            texts += [f"{found.asked}: {text}"] * bool(said)
+    if not (logits := score(sides[True] + sides[False])):
+        return found
+    own_logit = max(logits[: len(sides[True])], default=min(*logits, _NOTHING_SAID))
+    return replace(found, own_logit=own_logit, other_logit=max(logits[len(sides[True]) :], default=_NOTHING_SAID))
+
+
+def named_note_passed_over(hits: Sequence[Hit], reading: Reading, answer: Hit) -> Hit | None:
+    """The note named after what was asked about, when the answer comes from one that never names it."""
+    for name in reading.names if not reading.people else ():
+        asked = set(terms(name))
+        if not asked & set(answer.terms):
+            return next((hit for hit in hits if asked <= set(terms(hit.title)) and len(hit.title.split()) <= 3), None)
+    return None

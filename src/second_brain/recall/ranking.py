@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from second_brain.encoders.embedder import MULTILINGUAL_EMBEDDER
 from second_brain.language.periods import WRITTEN_LATER_DAYS
 from second_brain.language.terms import fold
 from second_brain.providers.protocol import Hit
@@ -11,12 +12,15 @@ from second_brain.recall.question import Question
 from second_brain.recall.settings import Ranking
 from second_brain.recall.statements import Reading
 
-# A list of links mentions everything and says nothing.
-_LINK_LIST_PENALTY = 0.8
+# A list of links mentions everything and says nothing, and front matter is mostly its title.
+_PENALTIES = {"links": 0.8, "properties": 0.25}
 _READ_FOR_SPEAKERS = 16
 _CONVINCING_LOGIT = 2
 _NEIGHBOURHOOD = 10
 _SHORT_NOTE = 6
+_ON_TOPIC_LOGIT = -4
+_READ_FOR_SENTENCES = 6
+_LOOKING_BACK = re.compile(r"\b[Ll]ast (?:month|year)\b|\b(?:weeks|month) ago\b")
 _EXAMPLE = re.compile(r"```|\b(?:for example|for instance|e\.g\.|examples?\b)", re.IGNORECASE)
 
 
@@ -34,14 +38,18 @@ def in_period(question: Question, hit: Hit) -> bool | None:
     period = question.period
     if period is None or hit.date is None:
         return None
-    if not period.relative and all(word in fold(hit.text) for word in re.findall(r"\w+", period.phrase)):
-        return True
-    inside = 0 <= period.days_after(hit.date) <= WRITTEN_LATER_DAYS
+    if all(word in fold(hit.text) for word in re.findall(r"\w+", period.phrase)):
+        return None if period.relative and period.days_after(hit.date) else True
+    looks_back = _LOOKING_BACK.search(hit.text)
+    days = WRITTEN_LATER_DAYS if not looks_back else 365 if "year" in looks_back[0] else 45
+    inside = 0 <= period.days_after(hit.date) <= days
     return inside if hit.dated else (period.relative and inside) or None
 
 
-def fuse(hits: Sequence[Hit], reading: Reading, weights: Ranking) -> list[Ranked]:
+def fuse(hits: Sequence[Hit], reading: Reading, weights: Ranking, embedder: str | None) -> list[Ranked]:
     question = reading.question
+    if embedder == MULTILINGUAL_EMBEDDER:
+        weights = replace(weights, similarity=weights.multilingual_similarity)
     unembedded = min((hit.similarity for hit in hits if hit.similarity is not None), default=0.0)
     wants_example = "example" in question.text.lower()
     ranked = []
@@ -51,7 +59,7 @@ def fuse(hits: Sequence[Hit], reading: Reading, weights: Ranking) -> list[Ranked
         if question.period and hit.date and (hit.dated or question.period.relative) and in_period(question, hit):
             score += weights.period * (0.75 if question.period.days_after(hit.date) else 1)
         score += weights.example * bool(wants_example and _EXAMPLE.search(hit.text))
-        score -= _LINK_LIST_PENALTY * (hit.kind == "links")
+        score -= _PENALTIES.get(hit.kind, 0)
         ranked.append(Ranked(hit, score, score))
     _sort(ranked)
     if reading.people:
@@ -75,7 +83,7 @@ def rerank(ranked: list[Ranked], score: Callable[[list[Hit]], list[float]], weig
         batch = ranked[done : min(done + (2 if done else weights.first_round), weights.most_reranked)]
         for entry, logit in zip(batch, score([entry.hit for entry in batch]), strict=True):
             entry.logit = logit
-            entry.score = entry.fused + weights.reranker * logit - _LINK_LIST_PENALTY * (entry.hit.kind == "links")
+            entry.score = entry.fused + weights.reranker * logit - _PENALTIES.get(entry.hit.kind, 0)
         done += len(batch)
     if done:
         # The rest are taken to be as good as the worse of those that were read.
@@ -87,7 +95,10 @@ def rerank(ranked: list[Ranked], score: Callable[[list[Hit]], list[float]], weig
 
 
 def arrange(ranked: list[Ranked], weights: Ranking) -> None:
-    """In a transcript, the turns beside a good one gain from it. More of a short note steps back."""
+    """In a transcript, the turns beside a good one gain from it.
+
+    More of a short note steps back behind the other notes that are on the topic.
+    """
     floor = ranked[min(_NEIGHBOURHOOD, len(ranked) - 1)].score
     above = {(e.hit.note, e.hit.position): (e.hit, e.score - floor) for e in ranked[:_NEIGHBOURHOOD]}
     for entry in ranked:
@@ -95,12 +106,24 @@ def arrange(ranked: list[Ranked], weights: Ranking) -> None:
         gains = [gain for hit, gain in beside if hit.speakers]
         entry.score += weights.neighbour * max(gains, default=0)
     _sort(ranked)
-    seen: set[object] = set()
+    firsts: dict[tuple[str, str], Ranked] = {}
     for entry in ranked:
+        firsts.setdefault((entry.hit.note, entry.hit.heading), entry)
+    best = ranked[0].score
+    on_topic = [
+        e.score for e in firsts.values() if best - e.score < weights.same_note and (e.logit or -9) > _ON_TOPIC_LOGIT
+    ]
+    for entry in ranked if len(on_topic) > 1 else []:
         hit = entry.hit
-        if hit.note_passages <= _SHORT_NOTE and not hit.speakers:
-            entry.score -= weights.same_note * ((hit.note, hit.heading) in seen)
-            seen.add((hit.note, hit.heading))
+        if hit.note_passages <= _SHORT_NOTE and not hit.speakers and firsts[hit.note, hit.heading] is not entry:
+            entry.score = min(entry.score, min(on_topic) - 0.01 * (1 + best - entry.score))
+    _sort(ranked)
+
+
+def prefer_whole_sentences(ranked: list[Ranked], reading: Reading, weights: Ranking) -> None:
+    """Without a reranker: the question's words in one sentence say more than the same words scattered."""
+    for entry in ranked[:_READ_FOR_SENTENCES]:
+        entry.score += weights.sentence * max(statement.share for statement in reading.statements(entry.hit))
     _sort(ranked)
 
 

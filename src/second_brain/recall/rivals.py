@@ -16,6 +16,7 @@ _CONSIDERED = 6
 _RIVAL_GAP = 0.45
 _SUPERSEDING_GAP = 1.1
 _LEAST_SHARE = 0.55
+_MOST_WORDS = 5
 _CHANGE = re.compile(
     r"\b(?:mov(?:e|es|ed|ing) (?:\w+ ){0,3}(?:to|from)|is now|are now|now (?:at|on|costs?)"
     r"|from now on|chang(?:es|ed)|instead"
@@ -114,8 +115,10 @@ def _assumes_only_one(reading: Reading) -> bool:
     question = reading.question
     if question.wants in ("method", "reason", "yes_no") or reading.people or question.period:
         return False
+    if len(reading.terms) > _MOST_WORDS or re.search(r"\b(?:both|each|all|every|two)\b", question.text):
+        return False
     definite = question.unnamed or question.pronoun or re.search(r"\b(?:the|my|our) \w", question.text)
-    return bool(definite or question.wants == "keywords") and not question.names
+    return bool(definite or question.wants == "keywords") and not reading.names
 
 
 def _parallel(first: Statement, second: Statement, reading: Reading) -> bool:

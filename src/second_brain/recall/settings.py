@@ -9,13 +9,15 @@ class Ranking:
     """Weights beside a keyword score of about 0 to 1. benchmarks/tune_ranking.py compares alternatives."""
 
     similarity: float = 1.8
+    multilingual_similarity: float = 0.9
+    sentence: float = 0.3
     context: float = 0.5
     period: float = 0.5
     speaker: float = 0.2
     self_report: float = 0.5
     example: float = 0.3
     neighbour: float = 0.25
-    same_note: float = 1.0
+    same_note: float = 1.5
     reranker: float = 0.15
     first_round: int = 4
     """Passages reranked at first. Later ones are reranked while within `reach` of the best."""

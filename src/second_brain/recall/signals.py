@@ -35,13 +35,16 @@ MEANINGS = {
     "speaker_words": "share of the question's words said of that speaker",
     "other_speaker": "more of them are said of another speaker",
     "speaker_lead": "more of them are said of that speaker than of others",
+    "speaker_relevance": "the reranker's score for what is said of that speaker",
+    "speaker_fit": "… and its lead over what is said of others",
     "other_subject": "more of them are said of somebody or something else",
     "in_period": "the passage is from the time asked about",
     "outside_period": "the passage is from another time",
     "loose_pronoun": "the question points at something never named",
-    "unnamed": 'the question says "the …" and names nothing',
-    "unnamed_topic": "… and the passage's title and heading do not name it either",
+    "unnamed": 'the question says "the …", and the title and heading do not say which',
+    "unnamed_topic": "… it names nothing, and another note fits nearly as well",
     "follows_up": "the question leans on the conversation",
+    "new_words_missing": "… and its own words are not in the passage",
     "yes_no": "it is a yes-or-no question",
     "keywords": "it is bare keywords",
     "open_question": "it asks how or why",
@@ -56,11 +59,7 @@ MEANINGS = {
 
 
 def gather_signals(
-    ranked: Sequence[Ranked],
-    reading: Reading,
-    answer: Answer,
-    attribution: Attribution | None,
-    follows_up: bool,
+    ranked: Sequence[Ranked], reading: Reading, answer: Answer, attribution: Attribution | None, follows_up: bool
 ) -> Signals:
     question, best, statement = reading.question, ranked[:3], answer.statement
     hit = statement.hit
@@ -68,7 +67,7 @@ def gather_signals(
     has_value = statement.values(question.wants) - set(question.names) or (question.wants == "date" and hit.dated)
     timely = [in_period(question, entry.hit) for entry in best]
     label = set(terms(hit.label, hit.language))
-    unnamed = question.unnamed if not question.names else ()
+    unnamed = [phrase for phrase in question.unnamed if not label & set(terms(phrase)[1:])]
     signals = {
         "similarity": max(entry.hit.similarity or 0.0 for entry in best),
         "lead": min(best[0].score - ranked[3].score, 1.5) if len(ranked) > 3 else 0.5,
@@ -79,7 +78,7 @@ def gather_signals(
         "phrases": _phrase_share(reading, hit.terms),
         "unknown_words": reading.share({form for term in reading.terms if not term.count for form in term.forms}),
         "name_missing": hit.language != "german"
-        and any(not set(terms(n, hit.language)) & set(hit.terms) for n in question.names),
+        and any(not set(terms(n, hit.language)) & set(hit.terms) for n in reading.names),
         "number_missing": any(
             number not in hit.model_text and number != str(hit.date)[:4] for number in question.numbers
         ),
@@ -89,8 +88,9 @@ def gather_signals(
         "outside_period": False in timely and True not in timely,
         "loose_pronoun": question.pronoun is not None,
         "unnamed": bool(unnamed),
-        "unnamed_topic": any(not label & set(terms(phrase)[1:]) for phrase in unnamed),
+        "unnamed_topic": bool(unnamed) and not question.names and _are_close(best),
         "follows_up": follows_up,
+        "new_words_missing": follows_up * (1 - passage_words),
         "yes_no": question.wants == "yes_no",
         "keywords": question.wants == "keywords",
         "open_question": question.wants in ("method", "reason"),
@@ -107,12 +107,19 @@ def gather_signals(
             signals |= {"other_speaker": min(max(gap, 0), 0.5), "speaker_lead": min(max(-gap, 0), 0.5)}
         else:
             signals["other_subject"] = max(gap, 0)
+        if attribution.own_logit is not None and attribution.other_logit is not None:
+            signals["speaker_relevance"] = attribution.own_logit / 5
+            signals["speaker_fit"] = max(min(attribution.own_logit - attribution.other_logit, 5), -5) / 5
     if answer.margin is not None:
         margin = max(min(answer.margin / 10, 1.5), -1.5)
         signals |= {"reader": margin, "reader_found": margin > 0}
         signals["reader_fact"] = margin * (question.wants not in ("yes_no", "keywords", "method") and not follows_up)
         signals["reader_other_speaker"] = bool(reading.people and statement.about not in (None, reading.people[0]))
     return {name: float(value) for name, value in signals.items()}
+
+
+def _are_close(best: Sequence[Ranked]) -> bool:
+    return any(entry.hit.note != best[0].hit.note and best[0].score - entry.score < 0.5 for entry in best)
 
 
 def _phrase_share(reading: Reading, passage: list[str]) -> float:

@@ -4,11 +4,13 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
+from second_brain.language.dates import MONTHS
 from second_brain.language.markup import one_line, plain_text
 from second_brain.language.phrasing import FILLER, names_in
 from second_brain.language.sentences import sentence_spans, turn_starts
-from second_brain.language.terms import fold, terms
+from second_brain.language.terms import ENGLISH, fold, terms
 from second_brain.providers.protocol import Hit, SearchResult, Term
 from second_brain.recall.question import Question
 
@@ -26,6 +28,15 @@ _REASON = re.compile(
 )
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur|us|mine)\b")
 _SECOND_PERSON = re.compile(r"\b[Yy]ou(?:rs?)?\b")
+_COURTESY = re.compile(
+    r"\bI(?:['’]m| am)? (?:so |really |just )?(?:bet|hope|glad|sure|sorry|proud of|happy for|can imagine|admire"
+    r"|love (?:how|that|your))\b|\b(?:[Tt]ell|[Ll]et|[Ss]how) me\b|\byou know\b"
+)
+_REACTION = re.compile(
+    r"^(?:Wow|Woah|Whoa|Congrat\w+|Sorry to hear|Glad|Good luck|Well done|That(?:['’]s| is| was| sounds| looks| must))"
+    r"|\b(?:[Ss]ounds|must (?:be|have)|I bet)\b"
+)
+_THANKS = re.compile(r"Thank|Hey|Hi\b")
 _FENCE = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.MULTILINE | re.DOTALL)
 # What a neighbouring sentence or the heading says counts for this much.
 _NEARBY = 0.6
@@ -39,6 +50,8 @@ class Statement:
     speaker: str | None
     turn: int
     """Which turn or paragraph of the passage it lies in."""
+    about: str | None = None
+    """In a transcript: the speaker, or for "how is your dog?" the one spoken to, where that is clear."""
     share: float = 0.0
     """The share of the question's weight that its own words hold, and `reach`, with those nearby."""
     reach: float = 0.0
@@ -46,7 +59,7 @@ class Statement:
     @cached_property
     def text(self) -> str:
         raw = self.hit.text[self.start : self.end]
-        return raw.strip() if self.is_code else one_line(raw).removeprefix("- ").removeprefix("* ")
+        return raw.strip() if self.is_code else re.sub(r"^[-*+] (?:\[[ xX]\] )?", "", one_line(raw))
 
     @property
     def is_code(self) -> bool:
@@ -55,14 +68,6 @@ class Statement:
     @cached_property
     def terms(self) -> list[str]:
         return terms(self.text, self.hit.language)
-
-    @cached_property
-    def about(self) -> str | None:
-        """In a transcript: the speaker, or for "your new dog" the one spoken to, where that is clear."""
-        if self.speaker and _SECOND_PERSON.search(self.text) and not _FIRST_PERSON.search(self.text):
-            others = [name for name in self.hit.speakers if name != self.speaker]
-            return others[0] if len(others) == 1 else None
-        return self.speaker
 
     def values(self, wants: str) -> set[str]:
         """The dates, amounts or names in it, according to what is wanted."""
@@ -83,6 +88,7 @@ class Reading:
         named = {asked.index(first): name for name in speakers if (first := fold(name).split()[0]) in asked}
         self.people = [named[place] for place in sorted(named)]
         """The speakers that the question names, in its order."""
+        self.names = question.names or _names_typed_small(result)
         left_out = FILLER | {word for name in self.people for word in fold(name).split()}
         if question.period and len(question.period.phrase) > 4 and result.dated_span:
             left_out |= set(re.findall(r"\w+", question.period.phrase))
@@ -141,6 +147,14 @@ class Reading:
         )
 
 
+def _names_typed_small(result: SearchResult) -> tuple[str, ...]:
+    """Words of the question, such as "sam", that the notes always write with a capital."""
+    text = " ".join(hit.text for hit in result.hits[:20]) if result.language == ENGLISH else ""
+    words = [form for term in result.terms for form in (term.word, term.word.removesuffix("s")) if form.isalpha()]
+    capitalised = (word for word in dict.fromkeys(words) if word not in text and word not in MONTHS)
+    return tuple(word.title() for word in capitalised if re.search(rf"[a-z,] {word.title()}\b", text))
+
+
 def _split(hit: Hit) -> list[Statement]:
     text, spans, start = hit.text, [], 0
     for fence in _FENCE.finditer(text):
@@ -156,4 +170,24 @@ def _split(hit: Hit) -> list[Statement]:
             start, speaker = max(start, begun[-1][1]), begun[-1][2]
         if plain_text(text[start:end]):
             statements.append(Statement(hit, start, end, speaker, len(begun)))
+    _attribute_turns(statements, hit.speakers)
     return statements or [Statement(hit, 0, len(text), speaker, 0)]
+
+
+def _attribute_turns(statements: list[Statement], speakers: tuple[str, ...]) -> None:
+    """People tell their own news, and ask about or react to the other's."""
+    for _, turn in groupby(statements, lambda statement: statement.turn):
+        about_listener = False
+        for statement in turn:
+            text = _COURTESY.sub("", statement.text)
+            if _FIRST_PERSON.search(text) and not text.endswith("?"):
+                about_listener = False
+            elif text.endswith("?") or _SECOND_PERSON.search(text) or _REACTION.search(statement.text):
+                about_listener = True
+            if about_listener and statement.speaker:
+                others = [name for name in speakers if name != statement.speaker]
+                statement.about = others[0] if len(others) == 1 else None
+            else:
+                statement.about = statement.speaker
+            # Only a reaction colours the sentences after it.
+            about_listener = about_listener and not text.endswith("?") and not _THANKS.match(statement.text)

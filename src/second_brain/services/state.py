@@ -18,7 +18,7 @@ MIGRATIONS = [
             conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
             turn TEXT NOT NULL)""",
         "CREATE INDEX turns_by_conversation ON turns (conversation)",
-    ],
+    ]
 ]
 
 

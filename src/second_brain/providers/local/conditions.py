@@ -68,9 +68,5 @@ def folders_meant(name: str | os.PathLike[str], roots: Iterable[Path]) -> list[P
     """A path may be absolute, relative to a root or to the current folder, or start with a root's name."""
     path = Path(os.path.expanduser(name))
     bases = [base for root in roots for base in (root, root.parent)]
-    meant = [
-        os.path.realpath(path),
-        os.path.abspath(path),
-        *(os.path.normpath(base / path) for base in bases),
-    ]
+    meant = [os.path.realpath(path), os.path.abspath(path), *(os.path.normpath(base / path) for base in bases)]
     return [Path(text) for text in dict.fromkeys(meant)]

@@ -105,12 +105,7 @@ class LocalProvider:
         return result, {path for path, known in signatures.items() if self._freshness.has_changed(path, known)}
 
     def _gather(
-        self,
-        db: sqlite3.Connection,
-        query: SearchQuery,
-        condition: Condition,
-        totals: Totals,
-        result: SearchResult,
+        self, db: sqlite3.Connection, query: SearchQuery, condition: Condition, totals: Totals, result: SearchResult
     ) -> list[_Found]:
         keywords = KeywordSearch(db, totals, self._counts_for(db))
         embedder = self._embedder(db, totals, result)
@@ -233,11 +228,7 @@ def _dated_span(db: sqlite3.Connection) -> tuple[date, date] | None:
 
 
 def _follow_links(
-    db: sqlite3.Connection,
-    found: dict[int, _Found],
-    terms: list[Term],
-    condition: Condition,
-    keywords: KeywordSearch,
+    db: sqlite3.Connection, found: dict[int, _Found], terms: list[Term], condition: Condition, keywords: KeywordSearch
 ) -> None:
     """A link whose label fits the question speaks for the note it leads to, like an alias."""
     half = sum(term.weight for term in terms) / 2

@@ -70,13 +70,7 @@ class IndexWriter:
             "INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 *(str(path), prepared.signature, prepared.digest, path.suffix.lower()),
-                *(
-                    note.title,
-                    note.own_title,
-                    note.language,
-                    "\n".join(note.aliases),
-                    "\n".join(note.speakers),
-                ),
+                *(note.title, note.own_title, note.language, "\n".join(note.aliases), "\n".join(note.speakers)),
                 *(note.private, note.generated, "\n".join(note.warnings)),
             ),
         ).lastrowid
