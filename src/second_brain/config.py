@@ -14,6 +14,12 @@ __all__ = ["Settings"]
 
 _APP = "second-brain"
 _Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+# A hub name stays as it is. A folder is made absolute, so that it means the same to a background process.
+_Model = Annotated[
+    str,
+    Field(min_length=1),
+    AfterValidator(lambda name: os.path.abspath(os.path.expanduser(name)) if name[0] in ".~" else name),
+]
 
 
 class Settings(BaseModel):
@@ -23,9 +29,9 @@ class Settings(BaseModel):
 
     home: _Folder
     model_cache: _Folder = Field(default_factory=lambda: platformdirs.user_cache_path(_APP, False) / "models")
-    embedder: str = "auto"
-    reranker: str = "auto"
-    reader: str = "auto"
+    embedder: _Model = "auto"
+    reranker: _Model = "auto"
+    reader: _Model = "auto"
     threads: int | None = Field(None, ge=1)
     background: bool = True
     history: bool = True
@@ -50,6 +56,7 @@ class Settings(BaseModel):
             values = {}
         except (OSError, ValueError) as error:
             raise SettingsError(f"Cannot read {file}: {error}") from error
+        values = {name: _anchored(name, value, file.parent) for name, value in values.items()}
         for name in cls.model_fields:
             if value := os.environ.get(f"SECOND_BRAIN_{name.upper()}"):
                 values[name] = value
@@ -58,6 +65,14 @@ class Settings(BaseModel):
         except ValidationError as error:
             problems = describe_problems(error.errors())
             raise SettingsError(f"Wrong setting in {file} or a SECOND_BRAIN_ variable: {problems}") from error
+
+
+def _anchored(name: str, value: object, home: Path) -> object:
+    """A relative path in the file starts from the home, wherever the command runs."""
+    if not isinstance(value, str):
+        return value
+    is_path = name in ("inbox", "model_cache") or (name in ("embedder", "reranker", "reader") and value.startswith("."))
+    return os.path.abspath(home / os.path.expanduser(value)) if is_path else value
 
 
 def make_private_folder(folder: Path) -> None:
