@@ -16,6 +16,7 @@ from second_brain.errors import ModelUnavailableError
 # These count positions from just past the padding id.
 _OFFSET_POSITIONS = ("roberta", "xlm-roberta", "camembert", "mpnet")
 FAMILY = ("bert", "distilbert", "electra", *_OFFSET_POSITIONS)
+_NEEDED_FILES = (["config.json"], ["model.safetensors"], ["tokenizer.json", "vocab.txt"])
 _TO_BERT_NAMES = {
     r"^(bert|distilbert|electra|roberta|mpnet)\.": "",
     r"^(encoder|transformer)\.": "",
@@ -39,6 +40,9 @@ class Checkpoint:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        for choices in _NEEDED_FILES:
+            if not any((folder / name).is_file() for name in choices):
+                raise ModelUnavailableError(f"it has no {' or '.join(choices)}")
         config = self.read_json("config.json")
         self.family: str = config.get("model_type", "bert")
         activation = config.get("hidden_act", config.get("activation", "gelu"))

@@ -1,6 +1,7 @@
 """Gets a checkpoint's files from a folder or the Hugging Face hub, failing within seconds."""
 
 import os
+import ssl
 import threading
 import time
 from concurrent.futures import Future
@@ -19,7 +20,11 @@ _OPTIONAL = (
     "sentence_bert_config.json",
     "1_Pooling/config.json",
 )
-_silent_until: dict[str, float] = {}
+# The hub answers 401 for a model that does not exist, and 403 for a gated one.
+_NO_SUCH_MODEL = (401, 403, 404)
+_UNTRUSTED = " (its certificate is not trusted; SSL_CERT_FILE can name the authority)"
+# For each endpoint that failed: why, and until when it is left alone.
+_outages: dict[str, tuple[str, float]] = {}
 
 
 def fetch_checkpoint(name: str) -> Path:
@@ -35,6 +40,10 @@ def fetch_checkpoint(name: str) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import huggingface_hub as hub
 
+    try:
+        hub.hf_hub_url(name, "config.json")
+    except hub.errors.HFValidationError as error:
+        raise ModelUnavailableError(f"{name} is neither a folder nor a name on the model hub") from error
     endpoint = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
     try:
         _probe(name, endpoint)
@@ -63,8 +72,9 @@ def _probe(name: str, endpoint: str) -> None:
     import huggingface_hub as hub
 
     unreachable = f"the model hub cannot be reached to download {name}"
-    if time.monotonic() < _silent_until.get(endpoint, 0):
-        raise ModelUnavailableError(unreachable)
+    cause, retry_at = _outages.get(endpoint, ("", 0.0))
+    if time.monotonic() < retry_at:
+        raise ModelUnavailableError(unreachable + cause)
     outcome: Future[object] = Future()
 
     def ask() -> None:
@@ -77,9 +87,16 @@ def _probe(name: str, endpoint: str) -> None:
     threading.Thread(target=ask, daemon=True).start()
     try:
         outcome.result(PROBE_SECONDS)
-    except hub.errors.HfHubHTTPError as error:
-        status = error.response.status_code
-        raise ModelUnavailableError(f"the model hub has no safetensors for {name} (HTTP {status})") from error
     except Exception as error:
-        _silent_until[endpoint] = time.monotonic() + RETRY_SECONDS
-        raise ModelUnavailableError(unreachable) from error
+        status = error.response.status_code if isinstance(error, hub.errors.HfHubHTTPError) else None
+        if status in _NO_SUCH_MODEL:
+            raise ModelUnavailableError(f"the model hub has no safetensors for {name} (HTTP {status})") from error
+        cause = f" (HTTP {status})" if status else _UNTRUSTED * _is_untrusted(error)
+        _outages[endpoint] = (cause, time.monotonic() + RETRY_SECONDS)
+        raise ModelUnavailableError(unreachable + cause) from error
+
+
+def _is_untrusted(error: BaseException | None) -> bool:
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return error is not None

@@ -1,0 +1,141 @@
+"""Downloads, against loopback servers and with empty caches. Real processes, since the hub reads variables once."""
+
+import hashlib
+import json
+import os
+import shutil
+import socket
+import ssl
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def empty_caches(home, tmp_path, write, monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy") or name.startswith("HF_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
+    monkeypatch.setenv("SECOND_BRAIN_MODEL_CACHE", str(tmp_path / "converted"))
+    write("Flat.md", "# Flat\n\nThe lease ends on 31 March 2027.\n")
+    write("Dal.md", "# Dal\n\nSoften the onions, then add the lentils.\n")
+
+
+@pytest.fixture
+def closed_port():
+    """Bound, so that nothing else can take it, but not listening."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
+@pytest.fixture
+def silent_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    """One file with a key and a self-signed certificate for the loopback address."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl")
+    file = tmp_path / "mirror.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=mirror -addext subjectAltName=IP:127.0.0.1 -keyout -"
+    file.write_bytes(subprocess.run(request.split(), check=True, capture_output=True).stdout)
+    return file
+
+
+@pytest.fixture
+def mirror(tiny_model, monkeypatch, request):
+    """Serves the tiny model as acme/tiny, to direct and to proxied requests. It forwards nothing."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            server.asked.append(self.path)
+            file = tiny_model / self.path.partition("/acme/tiny/resolve/")[2].partition("/")[2]
+            body = file.read_bytes() if file.is_file() else b""
+            self.send_response(server.failure or (200 if body else 404))
+            self.send_header("Content-Length", str(len(body)))
+            self.send_header("ETag", hashlib.sha256(body).hexdigest())
+            self.send_header("X-Repo-Commit", "1" * 40)
+            self.end_headers()
+            return body
+
+        def do_GET(self):
+            self.wfile.write(self.do_HEAD())
+
+        def log_message(self, *arguments):
+            pass
+
+    for name, value in {"EMBEDDER": "acme/tiny", "RERANKER": "none", "READER": "none"}.items():
+        monkeypatch.setenv(f"SECOND_BRAIN_{name}", value)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.asked, server.failure, server.url = [], None, f"http://127.0.0.1:{server.server_port}"
+        if "certificate" in request.fixturenames:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(request.getfixturevalue("certificate"))
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+            server.url = server.url.replace("http:", "https:")
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+def test_a_model_comes_from_hf_endpoint_once_for_every_home(cli, notes, mirror, tmp_path):
+    first = cli("add", notes, "--json", env={"HF_ENDPOINT": mirror.url})
+    assert json.loads(first.stdout)["embedded"] == 2
+    assert "/acme/tiny/resolve/main/model.safetensors" in mirror.asked
+    mirror.asked.clear()
+    second = cli("add", notes, "--json", env={"HF_ENDPOINT": mirror.url, "SECOND_BRAIN_HOME": tmp_path / "other"})
+    assert (json.loads(second.stdout)["embedded"], mirror.asked) == (2, [])
+
+
+def test_a_download_goes_through_the_proxy_and_then_serves_without_a_network(cli, notes, mirror, closed_port, tmp_path):
+    proxied = cli("add", notes, "--json", env={"HF_ENDPOINT": closed_port, "HTTP_PROXY": mirror.url})
+    assert json.loads(proxied.stdout)["embedded"] == 2
+    assert f"{closed_port}/acme/tiny/resolve/main/model.safetensors" in mirror.asked
+    fresh = {"SECOND_BRAIN_HOME": tmp_path / "other", "SECOND_BRAIN_MODEL_CACHE": tmp_path / "other cache"}
+    assert json.loads(cli("add", notes, "--json", env={"HF_ENDPOINT": closed_port, **fresh}).stdout)["embedded"] == 2
+
+
+def test_a_private_certificate_is_refused_until_it_is_trusted(cli, notes, mirror, certificate):
+    refused = cli("add", notes, env={"HF_ENDPOINT": mirror.url})
+    assert "certificate is not trusted" in refused.stdout
+    assert mirror.asked == []
+    trusted = cli("add", notes, "--json", env={"HF_ENDPOINT": mirror.url, "SSL_CERT_FILE": certificate})
+    assert json.loads(trusted.stdout)["embedded"] == 2
+
+
+def test_a_name_that_no_hub_could_have_is_not_blamed_on_the_network(cli, notes, mirror):
+    result = cli("add", notes, env={"HF_ENDPOINT": mirror.url, "SECOND_BRAIN_EMBEDDER": "my models/a/b"})
+    assert "my models/a/b is neither a folder nor a name on the model hub" in result.stdout
+
+
+@pytest.mark.parametrize(("status", "cause"), [(404, "has no safetensors for acme/tiny"), (503, "cannot be reached")])
+def test_a_missing_model_is_told_from_a_failing_hub(cli, notes, mirror, status, cause):
+    mirror.failure = status
+    result = cli("add", notes, env={"HF_ENDPOINT": mirror.url})
+    assert result.returncode == 0
+    assert cause in result.stdout
+    assert f"HTTP {status}" in result.stdout
+
+
+@pytest.mark.parametrize("hub", ["closed_port", "silent_port"])
+def test_without_models_keyword_search_answers_and_says_that_it_is_alone(cli, notes, hub, request):
+    endpoint = request.getfixturevalue(hub)
+    result = cli("ask", "--notes", notes, "--json", "When does the lease end?", env={"HF_ENDPOINT": endpoint})
+    reply = json.loads(result.stdout)
+    assert (result.returncode, reply["calibrated"], reply["embedded_fraction"]) == (0, False, 0)
+    assert "31 March 2027" in reply["response_text"]
+    assert "keyword search alone" in reply["response_text"].lower()
+    assert "Traceback" not in result.stderr
+
+
+def test_doctor_names_the_models_that_cannot_be_had(cli, closed_port):
+    result = cli("doctor", "--json", env={"HF_ENDPOINT": closed_port})
+    failed = {check["name"]: check["advice"] for check in json.loads(result.stdout)["checks"] if not check["ok"]}
+    assert (result.returncode, list(failed)) == (1, ["embedder", "reranker", "reader"])
+    assert "HF_ENDPOINT" in failed["embedder"]
