@@ -11,6 +11,11 @@ from second_brain.errors import InvalidInputError
 __all__ = ["ConversationStore"]
 
 
+def stored_id(session_id: str) -> str:
+    """An id as a session keeps it: without the bytes that a terminal could not decode."""
+    return session_id.encode(errors="replace").decode()
+
+
 def new_session(session_id: str | None) -> ConversationState:
     return ConversationState._checked(session_id=session_id) if session_id else ConversationState()
 
@@ -29,8 +34,8 @@ class ConversationStore:
     def get_or_create(self, session_id: str | None = None) -> ConversationState:
         """The session with this id, started if it is unknown."""
         with self._lock:
-            session = self._sessions.get(session_id or "") or new_session(session_id)
-            self._sessions[session.session_id] = session
+            started = new_session(session_id)
+            session = self._sessions.setdefault(started.session_id, started)
             self._touch(session)
             while len(self._sessions) > self.max_sessions:
                 self._sessions.popitem(last=False)
@@ -39,7 +44,7 @@ class ConversationStore:
     def add_turn(self, session_id: str, turn: ConversationTurn) -> None:
         """Raises KeyError if the session is unknown."""
         with self._lock:
-            session = self._sessions[session_id]
+            session = self._sessions[stored_id(session_id)]
             # A new list, so that a thread reading the old one is not disturbed.
             session.turns = [*session.turns, turn][-self.max_turns_per_session :]
             self._touch(session)
@@ -53,12 +58,12 @@ class ConversationStore:
 
     def get_session(self, session_id: str) -> ConversationState | None:
         with self._lock:
-            return self._sessions.get(session_id)
+            return self._sessions.get(stored_id(session_id))
 
     def delete_session(self, session_id: str) -> bool:
         """Whether it existed."""
         with self._lock:
-            return self._sessions.pop(session_id, None) is not None
+            return self._sessions.pop(stored_id(session_id), None) is not None
 
     def list_sessions(self, limit: int | None = None) -> list[HistoryEntry]:
         """The sessions that have turns, the most recently active first."""

@@ -2,12 +2,13 @@
 
 import json
 import sqlite3
+import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from second_brain.contracts import ConversationState, ConversationTurn, HistoryEntry
 from second_brain.contracts.base import utc_now
-from second_brain.services.conversation import ConversationStore, new_session
+from second_brain.services.conversation import ConversationStore, new_session, stored_id
 from second_brain.services.sqlite import Database
 
 
@@ -30,7 +31,7 @@ class SQLiteConversationStore(ConversationStore):
 
     def add_turn(self, session_id: str, turn: ConversationTurn) -> None:
         with self._state.write() as db:
-            if not db.execute("SELECT 1 FROM conversations WHERE id = ?", (session_id,)).fetchone():
+            if not db.execute("SELECT 1 FROM conversations WHERE id = ?", (stored_id(session_id),)).fetchone():
                 raise KeyError(session_id)
             _append(db, session_id, [turn])
 
@@ -40,10 +41,10 @@ class SQLiteConversationStore(ConversationStore):
 
     def get_session(self, session_id: str) -> ConversationState | None:
         with self._state.read() as db:
-            return _load(db, session_id)
+            return _load(db, stored_id(session_id))
 
     def delete_session(self, session_id: str) -> bool:
-        return self._delete("id = ?", session_id)
+        return self._delete("id = ?", stored_id(session_id))
 
     def list_sessions(self, limit: int | None = None) -> list[HistoryEntry]:
         with self._state.read() as db:
@@ -53,7 +54,7 @@ class SQLiteConversationStore(ConversationStore):
                     (SELECT json_extract(turn, '$.content') FROM turns WHERE conversation = c.id
                      ORDER BY id LIMIT 1) AS title
                 FROM conversations c WHERE title IS NOT NULL ORDER BY last_active DESC LIMIT ?""",
-                (-1 if limit is None else limit,),
+                (-1 if limit is None else min(limit, sys.maxsize),),
             )
             return [HistoryEntry(**row) for row in rows]
 
@@ -78,7 +79,7 @@ def _touch(db: sqlite3.Connection, session: ConversationState) -> str:
 
 
 def _append(db: sqlite3.Connection, session_id: str, turns: Sequence[ConversationTurn]) -> None:
-    _touch(db, new_session(session_id))
+    session_id = _touch(db, new_session(session_id))
     rows = [(session_id, turn.model_dump_json(exclude_none=True)) for turn in turns]
     db.executemany("INSERT INTO turns (conversation, turn) VALUES (?, ?)", rows)
 
