@@ -3,22 +3,33 @@
 import io
 import logging
 import os
+import re
 import sys
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
 from second_brain.cli import asking, evaluating, history, library, serving
+from second_brain.cli.free_text import FreeTextCommand
 from second_brain.cli.output import warn
 from second_brain.errors import BrainError, InvalidInputError
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+# Typer passes on Pydantic's wording, which speaks of Python rather than of the command line.
+_PYDANTIC_ASIDES = re.compile(r"Value error, |, unable to parse string as .*")
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 for command in (
     *(asking.ask, asking.chat, asking.search),
     *(library.add, library.sync, library.forget, library.remember, library.status, library.doctor),
     serving.mcp,
 ):
-    app.command()(command)
+    app.command(cls=FreeTextCommand if command in (asking.ask, asking.search, library.remember) else None)(command)
 app.command("eval")(evaluating.evaluate)
 app.add_typer(history.app, name="history")
 
@@ -46,6 +57,8 @@ class _ToStandardError(logging.Handler):
 
 
 def main() -> None:
+    # A scheduler or a windowless launcher may start us with a stream closed.
+    sys.stdin, sys.stdout, sys.stderr = (stream or io.StringIO() for stream in (sys.stdin, sys.stdout, sys.stderr))
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -55,14 +68,15 @@ def main() -> None:
     logger.setLevel(logging.INFO)
     logger.addHandler(_ToStandardError())
     logger.propagate = False
-    sys.exit(_run())
+    sys.exit(run(sys.argv[1:]))
 
 
-def _run() -> int:
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line, and give its exit status."""
     try:
-        status = app(prog_name="brain", standalone_mode=False)
+        status = app(list(arguments), prog_name="brain", standalone_mode=False)
     except typer.TyperException as error:
-        warn(f"Error: {' '.join(error.format_message().split())}")
+        warn(f"Error: {' '.join(_PYDANTIC_ASIDES.sub('', error.format_message()).split())}")
         return error.exit_code
     except (BrainError, OSError) as error:
         warn(f"Error: {' '.join(str(error).split())}")

@@ -1,5 +1,6 @@
 """ask, chat and search."""
 
+import shlex
 import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
@@ -23,7 +24,7 @@ _PREVIEW_CHARACTERS = 300
 
 
 def ask(
-    question: Annotated[list[str], typer.Argument(metavar="QUESTION", show_default=False)],
+    question: Annotated[list[str], typer.Argument(metavar="QUESTION", help="In plain words; quotes are optional.")],
     notes: options.Notes = None,
     resume: Continue = False,
     session: Session = None,
@@ -45,7 +46,11 @@ def ask(
         reply = brain.chat(" ".join(question), session, mode.value, top_k, threshold, filters=filters)
         _show_reply(reply, explain, as_json)
         if reply.options and not as_json:
-            show((f"Reply with: brain ask{' --notes …' * bool(notes)} --continue 1", "dim"))
+            where = f" --notes {shlex.quote(str(notes))}" if notes else ""
+            if brain.settings.history:
+                show((f"Reply with: brain ask{where} --continue 1", "dim"))
+            else:
+                show((f"History is off, so ask again with more detail, or use: brain chat{where}", "dim"))
 
 
 def chat(
@@ -89,7 +94,7 @@ def chat(
 
 
 def search(
-    query: Annotated[list[str], typer.Argument(metavar="QUERY", show_default=False)],
+    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="A question or a few keywords.")],
     notes: options.Notes = None,
     mode: options.Mode = ModeName.CONVERSATION,
     top_k: options.TopK = 5,

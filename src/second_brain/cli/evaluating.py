@@ -17,7 +17,7 @@ _LISTED_MISTAKES = 5
 
 
 def evaluate(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="JSON, or lines of `question | note`.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="JSON, or lines of `question | note`.")],
     notes: options.Notes = None,
     mode: options.Mode = ModeName.CONVERSATION,
     most: Annotated[int | None, typer.Option(help="Ask a fixed sample of this many questions a set.")] = None,

@@ -20,6 +20,9 @@ def history(context: typer.Context, limit: Limit = 20, as_json: options.Json = F
     """List, show and delete conversations."""
     if context.invoked_subcommand is None:
         list_entries(limit, as_json)
+    else:
+        # These options count before the subcommand as well as after it.
+        context.default_map = {context.invoked_subcommand: {"limit": limit, "as_json": as_json}}
 
 
 @app.command("list")
@@ -52,7 +55,7 @@ def show_entry(
 
 @app.command()
 def delete(
-    entry_ids: Annotated[list[str] | None, typer.Argument(metavar="ID...")] = None,
+    entry_ids: Annotated[list[str] | None, typer.Argument(metavar="ID", help="Ids, or the start of each.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Delete the whole history.")] = False,
     as_json: options.Json = False,
 ) -> None:

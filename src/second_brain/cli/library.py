@@ -3,7 +3,6 @@
 import sys
 import time
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 _LISTED_PER_REASON = 10
 
 
-def add(paths: Annotated[list[Path], typer.Argument(metavar="PATH...")], as_json: options.Json = False) -> None:
+def add(paths: Annotated[list[str], typer.Argument(metavar="PATH")], as_json: options.Json = False) -> None:
     """Add folders or files of notes, and index them."""
     with open_brain() as brain:
         _show_report(brain.add(*paths), as_json)
@@ -41,7 +40,7 @@ def sync(
                 time.sleep(3600)
 
 
-def forget(path: Annotated[Path, typer.Argument(metavar="PATH")], as_json: options.Json = False) -> None:
+def forget(path: Annotated[str, typer.Argument(metavar="PATH")], as_json: options.Json = False) -> None:
     """Drop a folder or file from the index. It stays on disk."""
     with open_brain() as brain:
         report = brain.forget(path)
@@ -53,7 +52,7 @@ def forget(path: Annotated[Path, typer.Argument(metavar="PATH")], as_json: optio
 def remember(
     text: Annotated[list[str], typer.Argument(metavar="TEXT", help="What to save, or - to read standard input.")],
     title: Annotated[str | None, typer.Option(help="By default, the first words.")] = None,
-    tags: Annotated[list[str] | None, typer.Option("--tag", help="Repeatable.")] = None,
+    tags: Annotated[list[str] | None, typer.Option("--tag", metavar="TAG", help="Tag the note. Repeatable.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Save a new note in the inbox."""

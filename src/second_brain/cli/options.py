@@ -21,14 +21,23 @@ class ModeName(StrEnum):
     ACCURATE = "accurate"
 
 
+def given_path(text: str) -> Path:
+    """Refuses an empty shell variable, which `Path` would turn into the working folder."""
+    if not text:
+        raise typer.BadParameter("the path is empty.")
+    return Path(text)
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
-Notes = Annotated[Path | None, typer.Option(metavar="DIR", help="Use this folder alone, without adding it.")]
+Notes = Annotated[
+    Path | None, typer.Option(metavar="DIR", parser=given_path, help="Use this folder alone, without adding it.")
+]
 Mode = Annotated[ModeName, typer.Option(help="fast skips the reranker; accurate gives the exact words.")]
 TopK = Annotated[int, typer.Option(help="How many sources to return, from 1 to 100.")]
 Threshold = Annotated[float, typer.Option(help="The confidence needed to answer, from 0 to 1.")]
 Since = Annotated[str | None, typer.Option(metavar="DATE", help="Only passages from this day on.")]
 Until = Annotated[str | None, typer.Option(metavar="DATE", help="Only passages up to this day.")]
-Tags = Annotated[list[str] | None, typer.Option("--tag", help="Only notes with this tag. Repeatable.")]
+Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="TAG", help="Only notes with this tag. Repeatable.")]
 Folder = Annotated[str | None, typer.Option("--in", metavar="DIR", help="Only notes in this folder.")]
 FileType = Annotated[str | None, typer.Option("--type", metavar="EXT", help="Only files such as md or pdf.")]
 

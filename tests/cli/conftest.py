@@ -1,0 +1,31 @@
+import io
+from typing import NamedTuple
+
+import pytest
+
+from second_brain.cli import app
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def run(capsys, monkeypatch, tmp_path):
+    """Run a command line in this process, which is far quicker than `cli`."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, input=""):
+        monkeypatch.setattr("sys.stdin", io.StringIO(input))
+        return Outcome(app.run([str(argument) for argument in arguments]), *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def flat(write):
+    return write(
+        "Flat.md", "# Flat\n\n## Lease\n\nThe lease ends on 31 March 2027.\n\n## Deposit\n\nThe deposit was £1,650.\n"
+    )
