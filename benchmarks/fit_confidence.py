@@ -1,6 +1,6 @@
 """Fit the confidence model, and check that it carries over by leaving each kind of set out.
 
-    python benchmarks/fit_confidence.py wiki.json dialog.json lang-de.json lang-zh.json [--write]
+    python benchmarks/fit_confidence.py wiki.json dialog.json lang-de.json lang-zh.json garden/ til/ [--write]
 
 The model-labelled sets in benchmarks/sets are always used. Give only sets whose licence allows fitting.
 """
@@ -12,13 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from workbench import OWN_SETS, kind_of, planner_for
+from workbench import OWN_SETS, kind_of, load_set, planner_for
 
 from second_brain.contracts import ReasonCode
 from second_brain.evaluation.asking import ask
 from second_brain.evaluation.figures import area_under_curve, calibration_error, reliability
 from second_brain.evaluation.logistic import fit_logistic
-from second_brain.evaluation.question_set import read_question_set
 from second_brain.recall.confidence import WEIGHTS_FILE, ConfidenceModel, Estimate, Profile, sigmoid
 from second_brain.recall.signals import MEANINGS, Signals
 
@@ -26,13 +25,13 @@ PULL = 0.5
 # No kind of set counts for more questions than this.
 MOST_WEIGHT = 400
 # Half of `wiki` is questions written to trick a model, which people seldom ask of their own notes.
-NEAR_MISS_WEIGHT = 0.4
-RUNS = [("conversation", "auto"), ("fast", "auto"), ("fast", "none"), ("accurate", "auto")]
+NEAR_MISS_WEIGHT = 0.65
+RUNS = [("conversation", "auto"), ("fast", "auto"), ("fast", "none")]
 # A signal that can only be bad news may not be fitted as good news, nor the other way round.
 BAD_NEWS = """unknown_words name_missing number_missing negation_missing value_missing other_speaker other_subject
     new_words_missing unnamed outside_period loose_pronoun unnamed_topic reader_other_speaker""".split()
 GOOD_NEWS = """relevance similarity lead passage_words sentence_words all_words phrases keyword speaker_words
-    speaker_fit speaker_relevance speaker_lead in_period reader_found reader title_words""".split()
+    speaker_fit speaker_relevance speaker_lead in_period reader_found reader title_words definition""".split()
 
 
 @dataclass
@@ -55,19 +54,19 @@ class Recorder(ConfidenceModel):
 
 def collect(files: list[Path], most: int, runs: list[tuple[str, str]]) -> dict[Profile, list[Example]]:
     examples: dict[Profile, list[Example]] = {}
-    for question_set in map(read_question_set, files):
+    for question_set in map(load_set, files):
         for mode, embedder in runs:
             planner, recorder = planner_for(question_set, embedder=embedder), Recorder()
             planner.recall._assessor._confidence = recorder
             planner.recall._assessor.settled = (0, 1)
-            for question in question_set.sample(most // 3 if mode == "accurate" else most):
+            for question in question_set.sample(most):
                 recorder.seen.clear()
                 outcome = ask(planner, question, mode)
                 # Rivals have their own discount, which must not be learned a second time.
                 if outcome.reply.reason_code == ReasonCode.RIVAL_NOTES:
                     continue
                 for profile, signals in recorder.seen.items():
-                    if (profile == "accurate") == (mode == "accurate") and (profile != "foreign" or mode == "fast"):
+                    if profile != "foreign" or mode == "fast":
                         examples.setdefault(profile, []).append(
                             Example(
                                 kind_of(question_set.name),

@@ -7,11 +7,10 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from workbench import OWN_SETS, planner_for
+from workbench import OWN_SETS, load_set, planner_for
 
 from second_brain.evaluation.asking import ask
 from second_brain.evaluation.figures import score_set
-from second_brain.evaluation.question_set import read_question_set
 from second_brain.recall.settings import Ranking
 
 
@@ -21,7 +20,7 @@ def main() -> None:
     parser.add_argument("--try", dest="changes", nargs="*", default=[], metavar="NAME=VALUE")
     parser.add_argument("--most", type=int, default=300, help="questions a set")
     arguments = parser.parse_args()
-    for question_set in map(read_question_set, arguments.sets):
+    for question_set in map(load_set, arguments.sets):
         planner = planner_for(question_set)
         for change in ["", *arguments.changes]:
             name, _, value = change.partition("=")

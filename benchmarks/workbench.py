@@ -13,7 +13,7 @@ from second_brain.deps import Parts
 from second_brain.encoders.reader import ENGLISH_READER, Reader, Span
 from second_brain.encoders.reranker import ENGLISH_RERANKER, Reranker
 from second_brain.encoders.service import RerankService
-from second_brain.evaluation.question_set import QuestionSet
+from second_brain.evaluation.question_set import QuestionSet, read_question_set
 from second_brain.orchestration import Planner
 from second_brain.providers.scope import Scope
 from second_brain.recall import RecallOrchestrator
@@ -21,6 +21,14 @@ from second_brain.services import ConversationStore
 
 WORK_FOLDER = Settings.load().model_cache.parent / "workbench"
 OWN_SETS = sorted(Path(__file__).with_name("sets").glob("*.json"))
+
+
+def load_set(path: Path) -> QuestionSet:
+    """A set's file, or the folder of a vault whose questions are in benchmarks/sets under the same name."""
+    if not path.is_dir():
+        return read_question_set(path)
+    questions = read_question_set(OWN_SETS[0].with_name(f"{path.name}.txt"))
+    return questions.model_copy(update={"folder": path.resolve()})
 
 
 def kind_of(name: str) -> str:

@@ -21,7 +21,7 @@ class Embedder(LazyModel):
     def knows_word(self, word: str) -> bool:
         """Whether the vocabulary has the word whole, or with a plain ending: a sign that it is no typo."""
         stems = {word, re.sub("(s|ed|ing|ly)$", "", word), re.sub("(es|d)$", "", word)}
-        return any(len(self.load().tokens(stem, framed=False)[0]) == 1 for stem in stems)
+        return any(len(self.load().tokens(stem, framed=False)[0]) == 1 for stem in stems if len(stem) > 2)
 
     def embed_passages(self, texts: Sequence[str]) -> Floats:
         self.load()

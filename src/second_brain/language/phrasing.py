@@ -59,9 +59,11 @@ def noun_phrases(question: str) -> list[str]:
         before = words[at - 1] if at else ""
         if end > at and (before in _BEFORE_NOUNS or parts[at][0][0].isupper() or not at):
             last = end - 1
-            # In "when does the lease end", the run's last word is the verb.
-            opening = words[max(at - 2, 0) : at]
-            if last > at and {"do", "does", "did", "will", "can"} & set(opening) and not _BEFORE_VERBS & set(opening):
+            # In "when does the lease end" and "when was the car serviced", the run's last word is the verb.
+            opening = set(words[max(at - 2, 0) : at])
+            active = opening & {"do", "does", "did", "will", "can"} and not opening & _BEFORE_VERBS
+            passive = opening & {"was", "were", "is", "are"} and words[last].endswith("ed")
+            if last > at and (active or passive):
                 last -= 1
             start = parts[at - 1] if before in _DETERMINERS else parts[at]
             phrases.append(question[start.start() : parts[last].end()])

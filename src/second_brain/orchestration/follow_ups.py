@@ -72,10 +72,8 @@ def _meaning(query: str, previous: Meaning | None, reply: ConversationTurn | Non
     context = f"{previous.shown} {answer}"
     rest = _ACKNOWLEDGEMENT.sub("", query) or query
     if (correction := _CORRECTION.match(rest)) and re.search(r"\bthe other\b", rest) and reply:
-        wanted = re.sub(r"\b(the|other|one)\b|[?.!]", "", rest[correction.end() :], flags=re.IGNORECASE)
-        return Meaning(
-            _adding(previous.query, wanted), "the other one", FollowUp(rejected=reply.content, asked_back=True)
-        )
+        other = rest[correction.end() :].strip(" ?.!")
+        return Meaning(previous.query, other, FollowUp(rejected=reply.content, asked_back=not options))
     lead = correction or _CONTINUATION.match(rest)
     rest = rest[lead.end() :] if lead else rest
     if asked_back and len(subject_words(rest)) <= 2 and _names_the_unnamed(previous.query, rest):
@@ -83,9 +81,9 @@ def _meaning(query: str, previous: Meaning | None, reply: ConversationTurn | Non
     if rewritten := _rewritten(rest, previous, answer, continues=bool(lead), corrects=bool(correction)):
         # A swapped name must not be pulled back to the old one.
         swapped = set(names_in(previous.query)) - set(names_in(rewritten.query)) and lead and not rewritten.subject
-        return Meaning(
-            rewritten.query[:MAX_QUERY_CHARACTERS], rewritten.subject, FollowUp(context="" if swapped else context)
-        )
+        chosen = previous.follow_up.chosen if rewritten.subject == previous.subject else ""
+        follow_up = FollowUp(context="" if swapped else context, chosen=chosen)
+        return Meaning(rewritten.query[:MAX_QUERY_CHARACTERS], rewritten.subject, follow_up)
     # Only a whole question that shares no word with the last exchange is a change of subject.
     own = {stem(word) for word in subject_words(rest)}
     if own & set(terms(context)) or not _WHOLE_QUESTION.match(rest) or (len(own) < 2 and not noun_phrases(rest)):
@@ -113,9 +111,7 @@ def _rewritten(rest: str, previous: Meaning, answer: str, *, continues: bool, co
         elif re.match(r"what (did|do|does|am|have|has|should)\b", previous.query, re.IGNORECASE):
             # "It" is then the thing in the answer, which only the context has.
             return Meaning(rest, subject)
-        owns = word in ("its", "his", "their") or (word == "her" and bool(subject_words(rest[pronoun.end() :][:12])))
-        verb = " is" if re.search("['’]s$", pronoun[0]) else ""
-        return Meaning(rest[: pronoun.start()] + subject + ("'s" if owns else verb) + rest[pronoun.end() :])
+        return Meaning(_in_place_of(pronoun, subject))
     if continues and own and not _WHOLE_QUESTION.match(rest):
         fragment = rest.strip(" ?.!")
         if (which := re.fullmatch(r"the (.+) one", fragment)) and not names_in(previous.query) and " " in subject:
@@ -133,6 +129,13 @@ def _rewritten(rest: str, previous: Meaning, answer: str, *, continues: bool, co
     points = any(not phrase.lower().startswith("the ") for phrase in unnamed_things(rest))
     verb_alone = len(own) == 1 and re.fullmatch(r"(who|what) \w+\W*", rest, re.IGNORECASE)
     return Meaning(rest, subject) if points or verb_alone else None
+
+
+def _in_place_of(pronoun: re.Match[str], subject: str) -> str:
+    word, after = bare(pronoun[0]), pronoun.string[pronoun.end() :]
+    owns = word in ("its", "his", "their") or (word == "her" and bool(subject_words(after[:12])))
+    ending = "'s" if owns else " is" if re.search("['’]s$", pronoun[0]) else ""
+    return pronoun.string[: pronoun.start()] + subject + ending + after
 
 
 def _subject(meaning: Meaning) -> str:
@@ -161,5 +164,5 @@ def _names_the_unnamed(question: str, reply: str) -> bool:
 
 def _naming(question: str, name: str) -> str:
     if pronoun := loose_pronoun(question):
-        return (question[: pronoun.start()] + name.strip(" .!") + question[pronoun.end() :])[:MAX_QUERY_CHARACTERS]
+        return _in_place_of(pronoun, name.strip(" .!"))[:MAX_QUERY_CHARACTERS]
     return _adding(question, name.strip(" .!"))

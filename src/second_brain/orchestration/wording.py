@@ -51,7 +51,9 @@ def answer_text(findings: Findings, excerpts: Sequence[Excerpt]) -> str:
     if older := findings.superseded:
         lines.append(_marked(f"This replaces a note of {_day(older)}: {older.text}", 2))
         return _cited("\n".join(lines), [first, older])
-    lines += [_marked(f"Also, in {e.origin.title}: {e.text}", number) for number, e in enumerate(excerpts[1:], 2)]
+    for number, other in enumerate(excerpts[1:], 2):
+        where = "" if other.origin.path == first.origin.path else f", in {other.origin.title}"
+        lines.append(_marked(f"Also{where}: {other.text}", number))
     return _cited("\n".join(lines), excerpts)
 
 

@@ -42,9 +42,12 @@ def answer_by_reader(hit: Hit, question: str, reading: Reading, reader: Reader) 
         starts.append(len(text))
         text += f" {_in_third_person(statement)}"
     span = reader.read(question, text)
+    by_words = reading.best_statement(hit)
     if span is None or span.start < starts[0]:
-        return Answer(reading.best_statement(hit), None, span.margin if span else None)
+        return Answer(by_words, None, span.margin if span else None)
     statement = statements[sum(start <= span.start for start in starts) - 1]
+    if statement.only_points or (statement is not by_words and reading.is_definition(by_words)):
+        return Answer(by_words, None, span.margin)
     words = text[span.start : span.end].strip(" ,;:")
     return Answer(statement, words if words and words in hit.text else None, span.margin)
 
@@ -72,6 +75,8 @@ def quotation(statement: Statement, reading: Reading, span: str | None = None) -
     spare = int(reading.question.wants in ("method", "reason", "keywords") or span is None)
     listing, speaking = False, statement.speaker
     for following in statements[at + 1 :]:
+        if following.only_points:
+            break
         if following.is_code:
             text += f"\n{_code(following)}"
             break

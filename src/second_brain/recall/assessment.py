@@ -155,7 +155,7 @@ class Assessor:
         best = max(answers, key=lambda a: (a.margin or 0) + _SURE_MARGIN * (a is answers[0]))
         found = best.margin is not None and best.margin > 0
         assessment.answer = best if found else replace(assessment.answer, margin=best.margin)
-        self._estimate(assessment, request, "accurate" if thorough else "read", reader.name)
+        self._estimate(assessment, request, "read", reader.name)
 
     def _estimate(
         self, assessment: Assessment, request: RetrievalRequest, profile: Profile, reader: str = ENGLISH_READER

@@ -10,7 +10,7 @@ from typing import Literal
 from second_brain.errors import SettingsError
 from second_brain.recall.signals import Signals
 
-Profile = Literal["keywords", "fast", "foreign", "reranked", "read", "accurate"]
+Profile = Literal["keywords", "fast", "foreign", "reranked", "read"]
 WEIGHTS_FILE = Path(__file__).with_name("confidence_weights.json")
 
 

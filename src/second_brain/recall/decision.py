@@ -21,6 +21,7 @@ _OVERVIEW_GAP = 0.9
 _CLEARLY_OTHER = 0.2
 _MOST_OF_IT = 0.5
 _NEARLY_ALL = 0.7
+_PERSONAL = ("he", "him", "his", "she", "her")
 
 
 @dataclass
@@ -97,7 +98,8 @@ def _quote(decision: Decision, assessment: Assessment) -> None:
         statement = reading.best_statement(entry.hit)
         is_new = all(statement.hit is not other.hit and statement.text != other.text for other in quoted)
         adds = statement.reach >= max(0.8 * quoted[0].reach, _MOST_OF_IT) and best[0].score - entry.score < _SUPPORT_GAP
-        if is_new and adds and entry.hit.kind != "links":
+        says_more = len(set(statement.terms) - set(terms(reading.question.text))) > 3
+        if is_new and adds and says_more and not statement.only_points and entry.hit.kind != "properties":
             quoted.append(statement)
     _lead_with(decision, quoted, assessment)
     decision.findings.span = assessment.answer.span
@@ -147,7 +149,7 @@ def _is_from_another_time(decision: Decision, assessment: Assessment, confident:
     reach = assessment.reading.best_statement(hit).reach
     rivals = [assessment.reading.best_statement(e.hit) for e in decision.ranked[:3] if in_period(question, e.hit)]
     soon_after = confident and 0 < period.days_after(hit.date) <= 2 * WRITTEN_LATER_DAYS
-    if soon_after or any(rival.reach >= 0.7 * reach for rival in rivals) or not (confident or reach >= _MOST_OF_IT):
+    if soon_after or any(rival.reach >= 0.7 * reach for rival in rivals) or not (confident or reach >= _NEARLY_ALL):
         return False
     decision.findings.asked_for, decision.findings.found_instead = period.spoken(), spoken_date(hit.date)
     decision.confidence = min(decision.confidence, RELEVANT)
@@ -161,7 +163,8 @@ def _is_about_another(decision: Decision, assessment: Assessment) -> bool:
     if found.other_share < _MOST_OF_IT or found.other_share - found.own_share < _CLEARLY_OTHER:
         return False
     # Outside a transcript, only a sentence that has the whole rest of the question is clear enough.
-    if len(assessment.reading.people) > 1 or not (found.in_transcript or found.other_share > _NEARLY_ALL):
+    clear = found.in_transcript or (found.other_share > _NEARLY_ALL and found.asked.istitle())
+    if len(assessment.reading.people) > 1 or not clear:
         return False
     decision.findings.asked_for, decision.findings.found_instead = found.asked, found.other
     decision.findings.excerpts = [_excerpt(found.statement, assessment)]
@@ -202,7 +205,13 @@ def _points_at_nothing(decision: Decision, assessment: Assessment) -> bool:
             by_note.setdefault(entry.hit.title, reading.best_statement(entry.hit))
     if not question.pronoun and (len(by_note) < 2 or question.names) and decision.confidence >= RELEVANT:
         return False
+    # "What is the wifi password?" asks for the thing itself, which the notes then simply lack.
+    if not question.pronoun and len(by_note) < 2 and reading.share(terms(thing)) > 0.99:
+        return False
     decision.findings.asked_for = thing
+    if thing.lower() in _PERSONAL:
+        # Only a note named after somebody can stand for "he" or "she".
+        by_note = {title: statement for title, statement in by_note.items() if title.istitle() and title.isalpha()}
     if len(by_note) > 1:
         decision.findings.rivals = [_excerpt(statement, assessment) for statement in list(by_note.values())[:3]]
     return True

@@ -10,6 +10,7 @@ from second_brain.providers.protocol import Hit
 from second_brain.recall.statements import Reading, Statement
 
 _NOTHING_SAID = -8.0
+_ACTOR = re.compile(r"\b([A-Z][a-z]+)(?:['’]s| (?:is|was|has|had|will|said|got|went|took|ran|won|made|bought|\w+ed)\b)")
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def _in_prose(hits: Sequence[Hit], reading: Reading, name: str) -> Attribution:
             if asked & {*statement.terms, *before, *label}:
                 own = max(own, share)
             elif share > best.other_share:
-                known = [word for word in names_in(statement.text, at_start=True)[:1] if _is_name(word, hits)]
+                known = [word for word in _ACTOR.findall(statement.text)[:1] if _is_name(word, hits)]
                 titled = hit.title if _is_name(hit.title, hits) else None
                 other = statement.about or titled or next(iter(known), None)
                 best = Attribution(name, 0.0, share, other, statement, False)

@@ -37,6 +37,11 @@ _OVERVIEW = re.compile(
     r"|everything (?:about|on)|overview of|summari[sz]e(?: my notes (?:about|on))?)\s+(.+?)[\s?.!]*$",
     re.IGNORECASE,
 )
+_DEFINITION = re.compile(
+    r"^(?:(?:what|who)(?:['’]?s| is| are| was| were)|define|explain) "
+    r"(?:(?!\b(?:my|our|in|for|at|on|to|with)\b).){2,40}$"
+    r"|^what does .{2,40} (?:mean|say|stand for)\W*$"
+)
 _LISTING_WORDS = frozenset("happen happened list journal entries entry work worked done jot jotted noted recap".split())
 
 
@@ -55,6 +60,8 @@ class Question:
     unnamed: tuple[str, ...]
     """Phrases like "the vet" that assume there is only one."""
     undated: str
+    defines: bool
+    """Whether it may ask what a thing is, as "what is a CRDT?" and a bare "CRDT" do."""
 
     def at_any_time(self) -> "Question":
         return replace(self, text=self.undated if self.kind == "answer" else self.text, period=None)
@@ -76,10 +83,11 @@ def understand(query: str, context: str, today: date, date_order: str | None) ->
     unnamed = tuple(p for p in unnamed_things(undated) if not known & {stem(word) for word in subject_words(p)})
     pointed = [phrase for phrase in unnamed if not phrase.lower().startswith("the ")]
     pronoun = None if context else loose_pronoun(undated)
+    wants: Wanted = next((wanted for wanted, pattern in _WANTED if re.search(pattern, folded)), "keywords")
     return Question(
         text=text,
         kind=kind,
-        wants=next((wanted for wanted, pattern in _WANTED if re.search(pattern, folded)), "keywords"),
+        wants=wants,
         period=period,
         names=tuple(names_in(undated)),
         numbers=tuple(
@@ -89,4 +97,5 @@ def understand(query: str, context: str, today: date, date_order: str | None) ->
         pronoun=pronoun[0] if pronoun else next(iter(pointed), None),
         unnamed=unnamed,
         undated=undated,
+        defines=bool(_DEFINITION.match(folded)) or (wants == "keywords" and len(text.split()) <= 3),
     )

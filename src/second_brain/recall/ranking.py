@@ -15,6 +15,7 @@ from second_brain.recall.statements import Reading
 # A list of links mentions everything and says nothing, and front matter is mostly its title.
 _PENALTIES = {"links": 0.8, "properties": 0.25}
 _READ_FOR_SPEAKERS = 16
+_READ_FOR_DEFINITIONS = 8
 _CONVINCING_LOGIT = 2
 _NEIGHBOURHOOD = 10
 _SHORT_NOTE = 6
@@ -62,6 +63,11 @@ def fuse(hits: Sequence[Hit], reading: Reading, weights: Ranking, embedder: str 
         score -= _PENALTIES.get(hit.kind, 0)
         ranked.append(Ranked(hit, score, score))
     _sort(ranked)
+    if question.defines and not reading.people:
+        for entry in ranked[:_READ_FOR_DEFINITIONS]:
+            entry.fused += weights.definition * any(map(reading.is_definition, reading.statements(entry.hit)))
+            entry.score = entry.fused
+        _sort(ranked)
     if reading.people:
         for entry in ranked[:_READ_FOR_SPEAKERS]:
             entry.fused += weights.speaker * reading.share_by([entry.hit], asked_about=True)[0]

@@ -19,7 +19,7 @@ _LEAST_SHARE = 0.55
 _MOST_WORDS = 5
 _CHANGE = re.compile(
     r"\b(?:mov(?:e|es|ed|ing) (?:\w+ ){0,3}(?:to|from)|is now|are now|now (?:at|on|costs?)"
-    r"|from now on|chang(?:es|ed)|instead"
+    r"|from now on|chang(?:es|ed)|instead(?! of)"
     r"|postponed|no longer|rescheduled|pushed (?:back|to)|switch(?:es|ed|ing) to|(?:goes|went|gone"
     r"|going) (?:up|down) to"
     r"|raised to|increased to|reduced to|updated?|replaced|slipped|new)\b",

@@ -15,6 +15,7 @@ class Ranking:
     period: float = 0.5
     speaker: float = 0.2
     self_report: float = 0.5
+    definition: float = 0.4
     example: float = 0.3
     neighbour: float = 0.25
     same_note: float = 1.5

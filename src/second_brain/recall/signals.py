@@ -50,6 +50,7 @@ MEANINGS = {
     "open_question": "it asks how or why",
     "short": "it has few words",
     "title_words": "share of the question's words in the title and heading",
+    "definition": "it asks what a thing is, and the sentence says so",
     "personal": 'the question says "I" or "my"',
     "reader": "the reader's preference for an answer over none",
     "reader_found": "the reader found an answer",
@@ -96,6 +97,7 @@ def gather_signals(
         "open_question": question.wants in ("method", "reason"),
         "short": 1 / max(len(reading.terms), 1),
         "title_words": reading.share(label),
+        "definition": reading.is_definition(statement),
         "personal": bool(re.search(r"\b(i|my|me|we|our)\b", question.text, re.IGNORECASE)),
     }
     if logits := [entry.logit for entry in best if entry.logit is not None]:

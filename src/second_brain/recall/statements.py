@@ -4,13 +4,14 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, islice
+from pathlib import PurePath
 
 from second_brain.language.dates import MONTHS
-from second_brain.language.markup import one_line, plain_text
-from second_brain.language.phrasing import FILLER, names_in
+from second_brain.language.markup import LINK, WIKILINK, one_line, plain_text
+from second_brain.language.phrasing import FILLER, names_in, subject_words
 from second_brain.language.sentences import sentence_spans, turn_starts
-from second_brain.language.terms import ENGLISH, fold, terms
+from second_brain.language.terms import ENGLISH, fold, stem, terms
 from second_brain.providers.protocol import Hit, SearchResult, Term
 from second_brain.recall.question import Question
 
@@ -37,6 +38,14 @@ _REACTION = re.compile(
     r"|\b(?:[Ss]ounds|must (?:be|have)|I bet)\b"
 )
 _THANKS = re.compile(r"Thank|Hey|Hi\b")
+_POINTER = re.compile(
+    r"\W*(?:see(?: also)?|sources?|related|references?|more|read more|via)\b[^.:]{0,12}:", re.IGNORECASE
+)
+_DEFINING = re.compile(
+    r"(?:\([^)]*\))?[\"”')]?\s*(?:(?:is|are|was|means?|refers?|signif|states?|describ|stands)|[:=–—]|- )"
+)
+# An answer gives the year or the name, and seldom says "year" or "name".
+_ASKING_WORDS = {"date": {"year", "date", "day", "time"}, "amount": {"long", "often"}, "name": {"name", "called"}}
 _FENCE = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.MULTILINE | re.DOTALL)
 # What a neighbouring sentence or the heading says counts for this much.
 _NEARBY = 0.6
@@ -66,6 +75,14 @@ class Statement:
         return self.hit.text[self.start : self.end].lstrip().startswith("```")
 
     @cached_property
+    def only_points(self) -> bool:
+        """A "see also", a link or a picture: it names the subject and says nothing of it."""
+        raw = self.hit.text[self.start : self.end]
+        if self.is_code or ("](" not in raw and "[[" not in raw):
+            return False
+        return bool(_POINTER.match(raw)) or not re.search(r"\w\w", LINK.sub("", WIKILINK.sub("", raw)))
+
+    @cached_property
     def terms(self) -> list[str]:
         return terms(self.text, self.hit.language)
 
@@ -92,7 +109,7 @@ class Reading:
         left_out = FILLER | {word for name in self.people for word in fold(name).split()}
         if question.period and len(question.period.phrase) > 4 and result.dated_span:
             left_out |= set(re.findall(r"\w+", question.period.phrase))
-        left_out |= {"date": {"year", "date", "day", "time"}, "amount": {"long", "often"}}.get(question.wants, set())
+        left_out |= _ASKING_WORDS.get(question.wants, set())
         self.terms: list[Term] = [term for term in result.terms if term.word not in left_out] or result.terms
         self._weight = sum(term.weight for term in self.terms) or 1.0
         self._statements: dict[str, list[Statement]] = {}
@@ -119,7 +136,29 @@ class Reading:
         has_value = statement.values(self.question.wants) - set(self.question.names)
         about_other = self.people and statement.about and statement.about not in self.people
         asks_or_heads = statement.text.endswith("?") or len(statement.terms) < 3
-        return statement.reach + 0.2 * bool(has_value) - 0.2 * bool(about_other) - 0.25 * asks_or_heads
+        fit = statement.reach + 0.2 * bool(has_value) - 0.2 * bool(about_other) - 0.25 * asks_or_heads
+        return fit + 0.5 * self.is_definition(statement) - 0.7 * statement.only_points
+
+    def is_named_after(self, hit: Hit) -> bool:
+        """Whether the note has the question's subject for its name."""
+        asked = {form for term in self.terms for form in term.forms}
+        names = [hit.title, PurePath(hit.path or "").stem, *hit.aliases]
+        words = [{stem(word, hit.language) for word in subject_words(name)} for name in names]
+        return any(self.share(own) > 0.99 and len(own - asked) <= len(own) // 3 for own in words)
+
+    def is_definition(self, statement: Statement) -> bool:
+        """ "X is …", or the first words of the note called X."""
+        if not self.question.defines or statement.is_code or statement.only_points or len(statement.terms) < 6:
+            return False
+        hit, text = statement.hit, statement.text
+        if hit.position <= 1 and self.is_named_after(hit):
+            opening = next(s for s in self.statements(hit) if not s.only_points and len(s.terms) >= 6)
+            if opening is statement and hit.kind != "properties":
+                return True
+        for word in islice(re.finditer(r"\w+", text), len(self.terms) + 4):
+            if self.share(terms(text[: word.end()], hit.language)) > 0.99:
+                return _DEFINING.match(text, word.end()) is not None
+        return False
 
     def share_by(self, hits: Sequence[Hit], *, asked_about: bool) -> tuple[float, Statement | None]:
         """The best share that one turn holds about the person asked about, or about anybody else."""

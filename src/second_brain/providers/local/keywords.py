@@ -64,13 +64,16 @@ class KeywordSearch:
         """Replace a lower-case word that neither the notes nor the language has by a near one in the notes."""
         unknown = [t.word for t in self.terms(text) if not t.count and re.fullmatch("[a-z]{4,20}", t.word)]
         for word in [word for word in unknown if not is_word(word)][:_MOST_TYPOS]:
-            near = {stem(edit, self._totals.language): edit for edit in _one_edit_away(word)}
-            known = self._db.execute(
-                "SELECT term FROM json_each(?) CROSS JOIN vocabulary ON term = value ORDER BY doc DESC, term",
-                (json.dumps(list(near)),),
-            ).fetchone()
-            if known:
-                text = re.sub(rf"\b{word}\b", near[known[0]], text)
+            edits = _one_edit_away(word)
+            stems = json.dumps([stem(edit, self._totals.language) for edit in edits])
+            known = "SELECT DISTINCT term FROM json_each(?) CROSS JOIN vocabulary ON term = value ORDER BY doc DESC"
+            for (term,) in self._db.execute(known, (stems,)).fetchall():
+                # Nonsense can share a stem with a real word, so the notes have to hold the very spelling.
+                written = self._spellings_near(term)
+                near = [edit for edit in edits if edit in written and stem(edit, self._totals.language) == term]
+                if near:
+                    text = re.sub(rf"\b{word}\b", near[-1], text)
+                    break
         return text
 
     def candidates(self, terms: Sequence[Term], condition: Condition, limit: int) -> list[int]:
@@ -108,6 +111,15 @@ class KeywordSearch:
             WHERE keywords MATCH ? AND ({condition.sql}) ORDER BY keywords.rowid DESC LIMIT {MOST_MATCHES}"""
         best = f"SELECT id FROM ({matches}) ORDER BY score LIMIT ?"
         return [row[0] for row in self._db.execute(best, (query, *condition.values, limit))]
+
+    def _spellings_near(self, term: str) -> set[str]:
+        """The words of some passages that have a term."""
+        rows = self._db.execute(
+            """SELECT n.title || ' ' || p.heading || ' ' || p.text FROM keywords CROSS JOIN passages p
+            ON p.id = keywords.rowid CROSS JOIN notes n ON n.id = p.note WHERE keywords MATCH ? LIMIT 40""",
+            (f'"{term}"',),
+        )
+        return {word for (text,) in rows for word in words(text)}
 
     def _count(self, term: str) -> int:
         if term not in self._counts:

@@ -1,0 +1,89 @@
+import pytest
+
+from second_brain import ConversationTurn, create_planner
+
+DOSE = "What dose did the vet prescribe?"
+
+
+def talk(brain, *questions):
+    reply = None
+    for question in questions:
+        reply = brain.chat(question, reply and reply.session_id)
+    return reply
+
+
+def test_a_fragment_leans_on_the_last_question(examples):
+    reply = talk(examples, "When does the lease end?", "And the deposit?")
+    assert "£1,650" in reply.answer
+    assert {"deposit", "lease"} <= set(reply.resolved_query.replace("?", "").replace(")", "").split())
+
+
+def test_a_pronoun_takes_the_last_subject(examples):
+    reply = talk(examples, "How old is Rex?", "What is he allergic to?")
+    assert reply.resolved_query == "What is Rex allergic to?"
+    assert "chicken" in reply.answer
+
+
+def test_why_asks_for_the_reason_behind_the_last_answer(examples):
+    reply = talk(examples, "Did we keep billing in the monolith?", "why?")
+    assert reply.resolved_query == "Why did we keep billing in the monolith?"
+    assert "DEC-0054" in reply.sources[0].path
+
+
+def test_show_me_an_example_stays_on_the_subject(examples):
+    assert "./ops/rollback" in talk(examples, "How do I roll back a deploy?", "show me an example").answer
+
+
+def test_the_other_one_leaves_the_note_that_was_turned_down(examples):
+    reply = talk(examples, "Who has the spare keys?", "Lisbon", "no, I meant the other flat")
+    assert "Dev at number 16" in reply.answer
+
+
+def test_a_change_of_subject_drops_the_conversation(examples):
+    reply = talk(examples, "When does the lease end?", "What is my blood type?")
+    assert (reply.resolved_query, reply.action_taken) == ("What is my blood type?", "fallback")
+
+
+def test_rival_notes_are_offered_as_options(examples):
+    reply = examples.chat(DOSE)
+    assert (reply.action_taken, reply.reason_code) == ("clarify", "rival_notes")
+    assert sorted(option.split()[0] for option in reply.options) == ["Miso", "Rex"]
+    assert reply.confidence <= 0.5
+
+
+@pytest.mark.parametrize("choice", ["2", "the second one", "second", "{word}"])
+def test_picking_an_option_answers_the_original_question(examples, choice):
+    asked = examples.chat(DOSE)
+    pet = asked.options[1].split()[0]
+    reply = examples.chat(choice.format(word=pet.lower()), asked.session_id)
+    assert reply.action_taken == "proceed"
+    assert {"Rex": "50 mg", "Miso": "2.5 mg"}[pet] in reply.answer
+
+
+def test_a_picked_note_stays_picked_for_the_next_follow_up(examples):
+    assert talk(examples, DOSE, "Rex", "why?").sources[0].title == "Rex"
+
+
+@pytest.mark.parametrize("question", [DOSE, "When is his birthday?"])
+def test_the_same_thing_is_never_asked_twice_running(examples, question):
+    first = examples.chat(question)
+    assert first.action_taken == "clarify"
+    assert examples.chat(question, first.session_id).response_text != first.response_text
+
+
+def test_a_pronoun_that_nothing_explains_is_asked_about_and_then_filled_in(examples):
+    asked = examples.chat("When is his birthday?")
+    assert asked.reason_code == "unclear_reference"
+    reply = examples.chat("Daniel", asked.session_id)
+    assert reply.resolved_query == "When is Daniel's birthday?"
+    assert "17 October" in reply.response_text
+
+
+def test_a_history_can_be_replayed_from_its_text_alone(examples, examples_home, monkeypatch):
+    asked = examples.chat(DOSE)
+    monkeypatch.setenv("SECOND_BRAIN_HOME", str(examples_home))
+    planner = create_planner()
+    session = planner.conversations.get_or_create().session_id
+    planner.conversations.add_turn(session, ConversationTurn(role="user", content=DOSE))
+    planner.conversations.add_turn(session, ConversationTurn(role="assistant", content=asked.response_text))
+    assert planner.chat("2", session).answer == examples.chat("2", asked.session_id).answer is not None
