@@ -55,6 +55,11 @@ class Watcher:
                 logger.warning("Change notifications failed (%s); polling instead.", error)
                 self._stop.wait(_RETRY_SECONDS if polling else 0)
                 polling = True
+            except Exception as error:
+                # If this thread ended, every later question would be answered from stale notes.
+                logger.warning("Following your notes failed (%r); trying again.", error)
+                self.searchable.set()
+                self._stop.wait(_RETRY_SECONDS)
 
     def _follow_roots(self, polling: bool | None) -> None:
         """Returns when a folder is added, forgotten, unplugged, plugged in or replaced."""

@@ -4,12 +4,22 @@ import os
 import shlex
 import subprocess
 import sys
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from second_brain.config import Settings
-from second_brain.mcp_server.tools import MCPServer
+from second_brain.deps import Parts
+from second_brain.indexing.library import scope_of
+from second_brain.indexing.paths import existing_path
 
 NAME = "second-brain"
+_MODEL_SETTINGS = ("embedder", "reranker", "reader")
+_DOWNLOAD_VARIABLES = (
+    *("HF_ENDPOINT", "HF_HOME", "HF_HUB_OFFLINE", "HF_HUB_DISABLE_XET", "SSL_CERT_FILE", "SSL_CERT_DIR"),
+    *("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "https_proxy", "http_proxy", "no_proxy"),
+)
 
 
 def url_host(host: str) -> str:
@@ -20,24 +30,44 @@ def server_url(host: str, port: int) -> str:
     return f"http://{url_host({'0.0.0.0': '127.0.0.1', '::': '::1'}.get(host, host))}:{port}/mcp"
 
 
-def server_arguments(tools: MCPServer) -> list[str]:
-    """The server's own limits, as absolute paths, since a host starts it in any folder."""
-    parts, scope = tools.brain._parts, tools.brain._library.given_scope
-    flags = {"--notes": [parts.notes] if parts.notes else [], "--in": scope.include, "--exclude": scope.exclude}
+def limit_arguments(
+    settings: Settings, notes: str | Path | None, include: Sequence[str], exclude: Sequence[str], *, read_only: bool
+) -> list[str]:
+    """The server's limits with absolute paths, since a host starts it in any folder.
+
+    Raises:
+        NotFoundError: a folder does not exist.
+    """
+    folder = None if notes is None else existing_path(notes)
+    with closing(Parts(settings, folder)) as parts:
+        scope = scope_of(include, exclude, private=False, sources=parts.sources())
+    flags = {"--notes": [folder] if folder else [], "--in": scope.include, "--exclude": scope.exclude}
     arguments = [word for flag, paths in flags.items() for path in paths for word in (flag, str(path))]
-    return arguments + ["--read-only"] * tools.read_only
+    return arguments + ["--read-only"] * read_only
 
 
 def stdio_entry(settings: Settings, arguments: list[str]) -> dict[str, Any]:
     """Hosts start servers without the person's shell, so the interpreter and settings are spelled out."""
-    from_shell = [name for name in Settings.model_fields if os.environ.get(f"SECOND_BRAIN_{name.upper()}")]
-    values = settings.model_dump(mode="json", include={"home", "model_cache", *from_shell}, exclude={"mcp_token"})
     return {
         "type": "stdio",
         "command": sys.executable,
         "args": ["-P", "-m", "second_brain", "mcp", *arguments],
-        "env": {f"SECOND_BRAIN_{name.upper()}": str(value) for name, value in values.items()},
+        "env": _setting_variables(settings) | _download_variables(),
     }
+
+
+def _setting_variables(settings: Settings) -> dict[str, str]:
+    from_shell = [name for name in Settings.model_fields if os.environ.get(f"SECOND_BRAIN_{name.upper()}")]
+    values = settings.model_dump(mode="json", include={"home", "model_cache", *from_shell}, exclude={"mcp_token"})
+    for name in _MODEL_SETTINGS:
+        if name in values and Path(values[name], "config.json").is_file():
+            values[name] = os.path.abspath(values[name])
+    return {f"SECOND_BRAIN_{name.upper()}": str(value) for name, value in values.items()}
+
+
+def _download_variables() -> dict[str, str]:
+    """The way to the models. An address with a password stays out, because these files get committed."""
+    return {name: value for name in _DOWNLOAD_VARIABLES if (value := os.environ.get(name)) and "@" not in value}
 
 
 def http_entry(url: str, token: str) -> dict[str, Any]:
@@ -52,15 +82,13 @@ def configuration_file(client: str, entry: dict[str, Any]) -> dict[str, Any]:
 
 def claude_code_command(entry: dict[str, Any]) -> str:
     if entry["type"] == "http":
-        words = [
-            "--transport",
-            "http",
-            NAME,
-            entry["url"],
-            "--header",
-            f"Authorization: {entry['headers']['Authorization']}",
-        ]
+        header = f"Authorization: {entry['headers']['Authorization']}"
+        words = ["--transport", "http", NAME, entry["url"], "--header", header]
     else:
         variables = [word for name, value in entry["env"].items() for word in ("-e", f"{name}={value}")]
         words = [NAME, *variables, "--", entry["command"], *entry["args"]]
-    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["claude", "mcp", "add", *words])
+    return command_line(["claude", "mcp", "add", *words])
+
+
+def command_line(words: list[str]) -> str:
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -24,7 +24,8 @@ PathName = str | os.PathLike[str]
 class MCPServer:
     """The tools as plain methods. None of them ever sees a note marked `private: true`.
 
-    `notes`, `include` and `exclude` are as for `Brain`, and bind every tool.
+    `notes`, `include` and `exclude` are as for `Brain`, and bind every tool. `read_only` makes `remember` refuse.
+    Every method raises a `BrainError` whose message names the cause.
     """
 
     def __init__(
@@ -119,7 +120,8 @@ class MCPServer:
     def status(self) -> dict[str, Any]:
         """See how many notes are indexed and which files were skipped. Use it when an expected note is not found.
 
-        While `embedded` is below `passages`, search by meaning is still filling in.
+        Just after the server starts, the counts may still be rising. While `embedded` is below `passages`,
+        search by meaning is still filling in.
         """
         return self.brain.status().model_dump(mode="json")
 

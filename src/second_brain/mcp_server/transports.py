@@ -18,15 +18,14 @@ from second_brain.mcp_server.tools import MCPServer
 
 def serve_stdio(tools: MCPServer) -> None:
     """Returns when the input closes."""
-    server = build_server(tools)
     with tools.brain:
-        tools.brain.watch()
-        server.run("stdio")
+        build_server(tools).run("stdio")
 
 
 def serve_http(
     tools: MCPServer, host: str, port: int, other_hosts: Sequence[str], listening: Callable[[str], None]
 ) -> None:
+    """Returns when interrupted. Raises BrainError if the address cannot be used."""
     # The SDK checks Host and Origin by itself only on loopback, so they are always spelled out.
     names = [url_host(name) for name in ("127.0.0.1", "localhost", "::1", host, *other_hosts)]
     hosts = [form for name in names for form in (name, f"{name}:*")]
@@ -34,17 +33,21 @@ def serve_http(
     security = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
     app = build_server(tools).streamable_http_app(transport_security=security, host=host)
     guarded = _requiring_token(app, bearer_token(tools.brain.settings))
+    config = uvicorn.Config(guarded, log_level="warning", ws="none", timeout_graceful_shutdown=2)
+    with tools.brain, _listen(host, port) as listener:
+        listening(server_url(host, listener.getsockname()[1]))
+        # No host is waiting yet, and the first may come much later.
+        tools.brain.watch()
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise BrainError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from error
+        raise BrainError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port or --host.") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    with tools.brain, listener:
-        tools.brain.watch()
-        listening(server_url(host, listener.getsockname()[1]))
-        uvicorn.Server(uvicorn.Config(guarded, log_level="warning", ws="none", timeout_graceful_shutdown=2)).run(
-            [listener]
-        )
+    return listener
 
 
 def _requiring_token(app: ASGIApp, token: str) -> ASGIApp:
