@@ -1,0 +1,73 @@
+import json
+import shlex
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+import pytest
+
+
+def stdio_entry(client, printed):
+    """Read a configuration as its host would."""
+    if client == "claude-code":
+        words = shlex.split(printed)
+        assert words[:4] == ["claude", "mcp", "add", "second-brain"]
+        options, (command, *args) = words[4 : words.index("--")], words[words.index("--") + 1 :]
+        assert set(options[::2]) == {"-e"}
+        return {"command": command, "args": args, "env": dict(pair.split("=", 1) for pair in options[1::2])}
+    entry = json.loads(printed)["servers" if client == "vscode" else "mcpServers"]["second-brain"]
+    assert entry.get("type") == ("stdio" if client == "vscode" else None)
+    return entry
+
+
+@pytest.mark.parametrize("client", ["vscode", "claude-code", "claude-desktop", "cursor"])
+def test_a_configuration_works_as_printed_with_no_shell_variables(
+    client, cli, write, notes, over_stdio, keywords_only, monkeypatch, home
+):
+    kept = write("Ana's $notes/Flat.md", "The lease ends in March.")
+    write("Ana's $notes/diary/Monday.md", "The lease worries me.")
+    write("Elsewhere.md", "Another lease.")
+    limits = ["--notes", "notes/Ana's $notes", "--exclude", "diary", "--read-only"]
+    entry = stdio_entry(client, cli("mcp", "--print-config", client, *limits).stdout)
+    assert entry["args"][-5:] == ["--notes", str(kept.parent), "--exclude", str(kept.parent / "diary"), "--read-only"]
+    assert entry["env"]["SECOND_BRAIN_HOME"] == str(home)
+
+    with monkeypatch.context() as patch:
+        # The client would pass these on by itself.
+        for name in ("HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"):
+            patch.delenv(name, raising=False)
+        host = over_stdio(command=[entry["command"], *entry["args"]], env=entry["env"])
+
+    assert [source["path"] for source in host.call("chat", query="lease", mode="fast")["sources"]] == [str(kept)]
+    assert "remember" not in host.tools()
+
+
+def test_the_way_to_the_models_is_carried_over_but_no_secret_is(cli, write, notes):
+    write("model/config.json", "{}")
+    shell = {
+        "HF_ENDPOINT": "https://mirror.example",
+        "HTTPS_PROXY": "http://ana:hunter2@proxy.example",
+        "SECOND_BRAIN_MCP_TOKEN": "hunter2",
+        "SECOND_BRAIN_EMBEDDER": "notes/model",
+    }
+    printed = cli("mcp", "--print-config", "cursor", env=shell).stdout
+    variables = stdio_entry("cursor", printed)["env"]
+    assert variables["HF_ENDPOINT"] == "https://mirror.example"
+    assert variables["SECOND_BRAIN_EMBEDDER"] == str(notes / "model")
+    assert "hunter2" not in printed
+
+
+@pytest.mark.parametrize("client", ["vscode", "claude-code", "cursor"])
+def test_an_http_configuration_reaches_the_running_server(client, cli, examples_server, examples_home, over_http):
+    port = urlsplit(examples_server.url).port
+    arguments = ["--http", "--port", port, "--read-only", "--print-config", client]
+    result = cli("mcp", *arguments, env={"SECOND_BRAIN_HOME": examples_home})
+    if client == "claude-code":
+        *start, url, flag, header = shlex.split(result.stdout)
+        assert [*start, flag] == ["claude", "mcp", "add", "--transport", "http", "second-brain", "--header"]
+        entry = {"url": url, "headers": dict([header.split(": ")])}
+    else:
+        entry = json.loads(result.stdout)["servers" if client == "vscode" else "mcpServers"]["second-brain"]
+
+    assert entry["url"] == examples_server.url
+    assert over_http(replace(examples_server, token=""), headers=entry["headers"]).call("status")["notes"] > 0
+    assert result.stderr == f"Start the server with: brain mcp --http --host 127.0.0.1 --port {port} --read-only\n"
