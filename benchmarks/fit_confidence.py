@@ -23,13 +23,11 @@ from second_brain.recall.signals import MEANINGS, Signals
 
 PULL = 0.5
 # No kind of set counts for more questions than this.
-MOST_WEIGHT = 400
-# Half of `wiki` is questions written to trick a model, which people seldom ask of their own notes.
-NEAR_MISS_WEIGHT = 0.65
+MOST_WEIGHT = 500
 RUNS = [("conversation", "auto"), ("fast", "auto"), ("fast", "none")]
 # A signal that can only be bad news may not be fitted as good news, nor the other way round.
 BAD_NEWS = """unknown_words name_missing number_missing negation_missing value_missing other_speaker other_subject
-    new_words_missing unnamed outside_period loose_pronoun unnamed_topic reader_other_speaker""".split()
+    new_words_missing unnamed outside_period loose_pronoun unnamed_topic reader_other_speaker reader_objects""".split()
 GOOD_NEWS = """relevance similarity lead passage_words sentence_words all_words phrases keyword speaker_words
     speaker_fit speaker_relevance speaker_lead in_period reader_found reader title_words definition""".split()
 
@@ -39,7 +37,6 @@ class Example:
     kind: str
     signals: Signals
     right: bool
-    weight: float = 1.0
 
 
 class Recorder(ConfidenceModel):
@@ -67,14 +64,8 @@ def collect(files: list[Path], most: int, runs: list[tuple[str, str]]) -> dict[P
                     continue
                 for profile, signals in recorder.seen.items():
                     if profile != "foreign" or mode == "fast":
-                        examples.setdefault(profile, []).append(
-                            Example(
-                                kind_of(question_set.name),
-                                signals,
-                                outcome.right,
-                                NEAR_MISS_WEIGHT if question.kind == "near-miss" else 1,
-                            )
-                        )
+                        example = Example(kind_of(question_set.name), signals, outcome.right)
+                        examples.setdefault(profile, []).append(example)
     # The few sets in other languages have no first-person notes, follow-ups or near misses.
     examples["foreign"] = examples.get("foreign", []) + [e for e in examples.get("fast", []) if e.kind == "diary"]
     return examples
@@ -82,7 +73,7 @@ def collect(files: list[Path], most: int, runs: list[tuple[str, str]]) -> dict[P
 
 def fit(examples: list[Example]) -> dict[str, float]:
     sizes = Counter(example.kind for example in examples)
-    weights = np.array([example.weight * min(1, MOST_WEIGHT / sizes[example.kind]) for example in examples])
+    weights = np.array([min(1, MOST_WEIGHT / sizes[example.kind]) for example in examples])
     right = np.array([example.right for example in examples], float)
     names = [name for name in MEANINGS if any(example.signals.get(name) for example in examples)]
     while True:

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from second_brain import (
+    Brain,
     BranchCodes,
     ConversationStore,
     InvalidInputError,
@@ -120,3 +121,15 @@ def test_sessions_stay_apart_and_bounded_under_concurrent_chats(planner):
     for session in kept:
         assert [turn.role for turn in session.turns] in (["user", "assistant"], ["user", "assistant"] * 2)
         assert {turn.content.split()[1] for turn in session.turns[::2]} == {session.session_id[-1]}
+
+
+def test_an_option_from_a_private_note_stays_hidden_from_an_agent_in_the_same_session(brain, notes, write):
+    write("Miso.md", "## Vet\n\nThe vet prescribed 2.5 mg of thiamazole twice a day.")
+    write("Rex.md", "## Vet\n\nThe vet prescribed 50 mg of carprofen once a day.")
+    brain.add(notes)
+    second = brain.chat("What dose did the vet prescribe?").options[1].split()[0]
+    write(f"{second}.md", "---\nprivate: true\n---\n" + (notes / f"{second}.md").read_text(encoding="utf-8"))
+    asked = brain.chat("What dose did the vet prescribe?", top_k=1)
+    assert second in asked.options[1]
+    with Brain(private=False) as agent:
+        assert second not in agent.chat("2", asked.session_id).model_dump_json()

@@ -82,6 +82,12 @@ class RetrievalRequest(Contract):
     follow_up: FollowUp | None = None
     now: datetime.datetime | None = Field(None, description='What "yesterday" is counted from.')
 
+    @model_validator(mode="after")
+    def _now_is_plausible(self) -> Self:
+        if self.now and not 1000 < self.now.year < 9000:
+            raise ValueError(f"now must be between the years 1000 and 9000 (got {self.now.year})")
+        return self
+
 
 class ContextCandidate(Contract):
     """A passage. `source` names its provider, and `confidence` is its relevance."""

@@ -83,7 +83,6 @@ class Library:
         self._progress = progress
         self._other_indexers = other_indexers
         self._inbox = inbox_for(settings, Scope((notes,)) if notes else scope)
-        self.given_scope = scope
         self.scope = replace(scope, include=(*scope.include, self._inbox)) if scope.include else scope
         self._catalogue = Catalogue(indexer.index, sources, indexer, self.scope)
         self._watcher: Watcher | None = None
@@ -125,6 +124,8 @@ class Library:
         return saved
 
     def status(self) -> IndexStatus:
+        if self._watcher:
+            self._watcher.searchable.wait(_FIRST_PASS_SECONDS)
         return self._indexer.mending(self._catalogue.status)
 
     def read_note(self, name: str, heading: str | None, page: int) -> NotePage:

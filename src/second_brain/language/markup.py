@@ -37,4 +37,6 @@ def plain_text(markdown: str) -> str:
 
 def one_line(text: str) -> str:
     """Plain text on one line, without fences or the padding of tables."""
-    return " ".join(re.sub(r"(?m)^[ \t]*```.*$|-{4,}|={4,}", " ", plain_text(text)).split())
+    # A link with code in its label is not seen until the code's own marks are passed over.
+    plain = plain_text(LINK.sub(r"\1", text) if "[`" in text or "`](" in text else text)
+    return " ".join(re.sub(r"(?m)^[ \t]*```.*$|-{4,}|={4,}", " ", plain).split())

@@ -120,8 +120,7 @@ class MCPServer:
     def status(self) -> dict[str, Any]:
         """See how many notes are indexed and which files were skipped. Use it when an expected note is not found.
 
-        Just after the server starts, the counts may still be rising. While `embedded` is below `passages`,
-        search by meaning is still filling in.
+        While `embedded` is below `passages`, search by meaning is still filling in.
         """
         return self.brain.status().model_dump(mode="json")
 

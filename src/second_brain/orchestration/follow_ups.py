@@ -123,7 +123,8 @@ def _rewritten(rest: str, previous: Meaning, answer: str, *, continues: bool, co
             return Meaning(previous.query.replace(old[-1], new[0] if new else fragment))
         if len(own) <= 2 and (new or corrects or re.match(r"(in|on|for|at|last|this|during) ", fragment)):
             return Meaning(_adding(previous.query, fragment))
-        return Meaning(f"What about {fragment}?" if len(own) <= _PLAIN_QUESTION_WORDS else rest, subject)
+        plain = len(own) <= _PLAIN_QUESTION_WORDS and len(fragment.split()) <= 2 * _PLAIN_QUESTION_WORDS
+        return Meaning(f"What about {fragment}?" if plain else rest, subject)
     if not own:
         return Meaning(_adding(rest, subject))
     points = any(not phrase.lower().startswith("the ") for phrase in unnamed_things(rest))

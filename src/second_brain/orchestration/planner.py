@@ -80,7 +80,7 @@ class Planner:
             content=reply.response_text,
             branch_code=reply.branch_code.value,
             action_taken=reply.action_taken,
-            sources=reply.sources,
+            sources=_everything_cited(response.context_packet),
             options=reply.options or None,
         )
         self.conversations.add_exchange(session.session_id, [question, answer])
@@ -146,6 +146,15 @@ def _excerpts(packet: ContextPacket) -> list[Excerpt]:
         Excerpt(candidate_id=c.id, text=c.content, origin=c.origin or Origin(title=c.source))
         for c in packet.candidates[:_QUOTED]
     ]
+
+
+def _everything_cited(packet: ContextPacket) -> list[Source]:
+    """A reply may name notes beyond `top_k` or the filters, and a turn is screened by its sources."""
+    findings, sources = packet.findings, {source.id: source for source in sources_of(packet.candidates)}
+    for e in filter(None, [*findings.excerpts, *findings.rivals, findings.superseded]):
+        named = Source(id=e.candidate_id, provider=packet.provider, text=e.text, score=0, **dict(e.origin))
+        sources.setdefault(named.id, named)
+    return list(sources.values())
 
 
 def sources_of(candidates: Sequence[ContextCandidate]) -> list[Source]:

@@ -46,10 +46,15 @@ def answer_by_reader(hit: Hit, question: str, reading: Reading, reader: Reader) 
     if span is None or span.start < starts[0]:
         return Answer(by_words, None, span.margin if span else None)
     statement = statements[sum(start <= span.start for start in starts) - 1]
-    if statement.only_points or (statement is not by_words and reading.is_definition(by_words)):
+    if statement.only_points or (statement is not by_words and _needs_no_span(by_words, reading)):
         return Answer(by_words, None, span.margin)
     words = text[span.start : span.end].strip(" ,;:")
     return Answer(statement, words if words and words in hit.text else None, span.margin)
+
+
+def _needs_no_span(statement: Statement, reading: Reading) -> bool:
+    """The reader was trained on questions of fact, and picks at random for a definition or bare keywords."""
+    return reading.question.wants == "keywords" or reading.is_definition(statement)
 
 
 def _in_third_person(statement: Statement) -> str:
@@ -91,7 +96,7 @@ def quotation(statement: Statement, reading: Reading, span: str | None = None) -
         if following.turn != statement.turn and not statement.text.endswith("?"):
             break
         if listing:
-            text += f"\n- {following.text}"
+            text += f"\n{following.text}" if following.text[0].isdigit() else f"\n- {following.text}"
             continue
         new_voice = following.speaker and following.speaker not in (statement.speaker, speaking)
         speaking = following.speaker

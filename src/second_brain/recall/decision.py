@@ -21,6 +21,7 @@ _OVERVIEW_GAP = 0.9
 _CLEARLY_OTHER = 0.2
 _MOST_OF_IT = 0.5
 _NEARLY_ALL = 0.7
+_FAR_WORSE_LOGITS = 2.0
 _PERSONAL = ("he", "him", "his", "she", "her")
 
 
@@ -55,7 +56,7 @@ def decide(request: RetrievalRequest, assessment: Assessment) -> Decision:
         decision.reason = ReasonCode.OUTSIDE_DATES
     elif not asked_back and _names_nobody(decision, assessment):
         decision.reason = ReasonCode.UNCLEAR_REFERENCE
-    elif confident and _is_about_a_namesake(decision, assessment):
+    elif confident and (_is_about_a_namesake(decision, assessment) or _quotes_another(decision, assessment)):
         decision.reason = ReasonCode.OTHER_PERSON
     elif confident:
         decision.reason = _why_proceeding(request, assessment)
@@ -182,6 +183,19 @@ def _is_about_a_namesake(decision: Decision, assessment: Assessment) -> bool:
     return True
 
 
+def _quotes_another(decision: Decision, assessment: Assessment) -> bool:
+    """In a transcript: the answering words are of somebody else, and what is said of the one asked fits far worse."""
+    found, answer = assessment.attribution, assessment.answer
+    if not (found and answer and found.own_logit is not None and found.other_logit is not None):
+        return False
+    other = answer.statement.about
+    if other is None or other in assessment.reading.people or found.other_logit - found.own_logit < _FAR_WORSE_LOGITS:
+        return False
+    decision.findings.asked_for, decision.findings.found_instead = found.asked, other
+    decision.confidence = min(decision.confidence, RELEVANT)
+    return True
+
+
 def _names_nobody(decision: Decision, assessment: Assessment) -> bool:
     """However well a passage fits "when is his birthday?", answering would be a guess."""
     pronoun = assessment.reading.question.pronoun
@@ -197,7 +211,8 @@ def _points_at_nothing(decision: Decision, assessment: Assessment) -> bool:
     thing = question.pronoun or next(iter(question.unnamed), None)
     # If the notes lack the rest of the question, knowing which one was meant would not help.
     best = max(reading.share(set(entry.hit.terms)) for entry in assessment.ranked[:3])
-    if thing is None or (not question.pronoun and (best < _MOST_OF_IT or decision.findings.missing_words)):
+    lacking = best < _MOST_OF_IT or decision.findings.missing_words
+    if thing is None or (not question.pronoun and (lacking or reading.people)):
         return False
     by_note: dict[str, Statement] = {}
     for entry in assessment.ranked[:6]:

@@ -19,7 +19,6 @@ _READ_FOR_DEFINITIONS = 8
 _CONVINCING_LOGIT = 2
 _NEIGHBOURHOOD = 10
 _SHORT_NOTE = 6
-_ON_TOPIC_LOGIT = -4
 _READ_FOR_SENTENCES = 6
 _LOOKING_BACK = re.compile(r"\b[Ll]ast (?:month|year)\b|\b(?:weeks|month) ago\b")
 _EXAMPLE = re.compile(r"```|\b(?:for example|for instance|e\.g\.|examples?\b)", re.IGNORECASE)
@@ -116,12 +115,14 @@ def arrange(ranked: list[Ranked], weights: Ranking) -> None:
     for entry in ranked:
         firsts.setdefault((entry.hit.note, entry.hit.heading), entry)
     best = ranked[0].score
-    on_topic = [
-        e.score for e in firsts.values() if best - e.score < weights.same_note and (e.logit or -9) > _ON_TOPIC_LOGIT
-    ]
+    reach = weights.same_note if ranked[0].logit is not None else 0
+    on_topic = [entry.score for entry in firsts.values() if best - entry.score < reach]
     for entry in ranked if len(on_topic) > 1 else []:
         hit = entry.hit
-        if hit.note_passages <= _SHORT_NOTE and not hit.speakers and firsts[hit.note, hit.heading] is not entry:
+        first = firsts[hit.note, hit.heading]
+        # One that the reranker prefers to the note's first passage may be where the answer is.
+        adds = entry is first or (entry.logit is not None and entry.logit > (first.logit or 0))
+        if hit.note_passages <= _SHORT_NOTE and not hit.speakers and not adds:
             entry.score = min(entry.score, min(on_topic) - 0.01 * (1 + best - entry.score))
     _sort(ranked)
 

@@ -11,14 +11,14 @@ class Ranking:
     similarity: float = 1.8
     multilingual_similarity: float = 0.9
     sentence: float = 0.3
-    context: float = 0.5
+    context: float = 0.7
     period: float = 0.5
     speaker: float = 0.2
     self_report: float = 0.5
     definition: float = 0.4
     example: float = 0.3
-    neighbour: float = 0.25
-    same_note: float = 1.5
+    neighbour: float = 0.4
+    same_note: float = 2.0
     reranker: float = 0.15
     first_round: int = 4
     """Passages reranked at first. Later ones are reranked while within `reach` of the best."""

@@ -19,6 +19,8 @@ Signals = dict[str, float]
 MEANINGS = {
     "relevance": "the reranker's score for the best passage",
     "high_relevance": "how far that score is above zero",
+    "short_relevance": "that score, for a question of few words",
+    "follow_up_relevance": "that score, for a follow-up",
     "similarity": "closeness in meaning",
     "lead": "the best passage's lead over the fourth",
     "keyword": "the keyword match",
@@ -49,12 +51,13 @@ MEANINGS = {
     "keywords": "it is bare keywords",
     "open_question": "it asks how or why",
     "short": "it has few words",
+    "detailed": "it asks for an impersonal fact in several words, any of which may not hold",
     "title_words": "share of the question's words in the title and heading",
     "definition": "it asks what a thing is, and the sentence says so",
     "personal": 'the question says "I" or "my"',
     "reader": "the reader's preference for an answer over none",
     "reader_found": "the reader found an answer",
-    "reader_fact": "… to a question that asks for a fact",
+    "reader_objects": "the passage is on the topic, yet the reader finds no answer in it",
     "reader_other_speaker": "… in what another speaker says of themselves",
 }
 
@@ -100,8 +103,12 @@ def gather_signals(
         "definition": reading.is_definition(statement),
         "personal": bool(re.search(r"\b(i|my|me|we|our)\b", question.text, re.IGNORECASE)),
     }
+    loose = any(signals[name] for name in ("keywords", "follows_up", "personal", "definition", "yes_no"))
+    signals["detailed"] = len(reading.terms) > 2 and not loose and not reading.people
     if logits := [entry.logit for entry in best if entry.logit is not None]:
         signals |= {"relevance": max(logits) / 5, "high_relevance": max(*logits, 0) / 5}
+        signals["short_relevance"] = signals["short"] * signals["relevance"]
+        signals["follow_up_relevance"] = follows_up * signals["relevance"]
     if attribution:
         gap = attribution.other_share - attribution.own_share
         if attribution.in_transcript:
@@ -115,7 +122,8 @@ def gather_signals(
     if answer.margin is not None:
         margin = max(min(answer.margin / 10, 1.5), -1.5)
         signals |= {"reader": margin, "reader_found": margin > 0}
-        signals["reader_fact"] = margin * (question.wants not in ("yes_no", "keywords", "method") and not follows_up)
+        whole_question = question.wants != "keywords" and not follows_up
+        signals["reader_objects"] = whole_question * signals.get("high_relevance", 0) * max(-margin, 0)
         signals["reader_other_speaker"] = bool(reading.people and statement.about not in (None, reading.people[0]))
     return {name: float(value) for name, value in signals.items()}
 

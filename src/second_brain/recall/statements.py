@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 from pathlib import PurePath
 
 from second_brain.language.dates import MONTHS
@@ -38,9 +38,7 @@ _REACTION = re.compile(
     r"|\b(?:[Ss]ounds|must (?:be|have)|I bet)\b"
 )
 _THANKS = re.compile(r"Thank|Hey|Hi\b")
-_POINTER = re.compile(
-    r"\W*(?:see(?: also)?|sources?|related|references?|more|read more|via)\b[^.:]{0,12}:", re.IGNORECASE
-)
+_POINTER = re.compile(r"\W*(?:see\b|h/t|(?:sources?|related|references?|more|via)\b[^.:]{0,12}:)", re.IGNORECASE)
 _DEFINING = re.compile(
     r"(?:\([^)]*\))?[\"”')]?\s*(?:(?:is|are|was|means?|refers?|signif|states?|describ|stands)|[:=–—]|- )"
 )
@@ -137,7 +135,12 @@ class Reading:
         about_other = self.people and statement.about and statement.about not in self.people
         asks_or_heads = statement.text.endswith("?") or len(statement.terms) < 3
         fit = statement.reach + 0.2 * bool(has_value) - 0.2 * bool(about_other) - 0.25 * asks_or_heads
+        fit += 0.35 * (self.question.wants in ("method", "keywords") and self._introduces_code(statement))
         return fit + 0.5 * self.is_definition(statement) - 0.7 * statement.only_points
+
+    def _introduces_code(self, statement: Statement) -> bool:
+        pairs = pairwise(self.statements(statement.hit))
+        return not statement.is_code and any(first is statement and second.is_code for first, second in pairs)
 
     def is_named_after(self, hit: Hit) -> bool:
         """Whether the note has the question's subject for its name."""
