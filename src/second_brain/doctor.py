@@ -3,33 +3,41 @@
 import os
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 
-from second_brain.config import Settings
+from second_brain.config import Settings, make_private_folder
 from second_brain.contracts import Check, Checkup, IndexStatus
 from second_brain.deps import Parts
+from second_brain.encoders.store import model_identity
 from second_brain.errors import BrainError, ModelUnavailableError
+from second_brain.indexing.indexer import replace_if_damaged
 from second_brain.language.terms import ENGLISH
+from second_brain.providers.local.index_file import IndexFile
 from second_brain.recall.confidence import read_calibration
 from second_brain.services.sqlite import DamagedDatabaseError
+from second_brain.services.state import open_state
 
 _LOW_DISK_MEGABYTES = 200
-_SAVE_STATE = "Restore it from a backup, or move it aside to start again; your notes are not affected."
+_SAVE_STATE = (
+    "Restore it from a backup, or move state.db* aside and `brain add` your folders again; your notes are not affected."
+)
 
 
 def check_up(home: str | os.PathLike[str] | None) -> Checkup:
-    checks = [_keyword_search()]
-    try:
-        settings = Settings.load(home)
-        with closing(Parts(settings)) as parts:
-            for check in _home(parts):
-                checks.append(check)
-    except DamagedDatabaseError as error:
-        checks.append(Check(name="state", ok=False, detail=str(error).partition(". Run")[0], advice=_SAVE_STATE))
-    except BrainError as error:
-        checks.append(Check(name="home", ok=False, detail=str(error)))
+    checks = [_keyword_search(), *_guarded("home", lambda: _home(Settings.load(home)))]
     return Checkup(ok=all(check.ok for check in checks), checks=checks)
+
+
+def _guarded(name: str, checks: Callable[[], Iterator[Check]]) -> Iterator[Check]:
+    """An error fails the named check. Its first sentence is the cause, and the rest is what to do."""
+    try:
+        yield from checks()
+    except BrainError as error:
+        cause, _, advice = str(error).partition(". ")
+        if name == "state" and isinstance(error, DamagedDatabaseError):
+            advice = _SAVE_STATE
+        yield Check(name=name, ok=False, detail=cause, advice=advice or None)
 
 
 def _check(name: str, ok: bool, detail: str, advice: str) -> Check:
@@ -43,17 +51,49 @@ def _keyword_search() -> Check:
     return _check("sqlite", has_fts, detail, "Use a Python whose SQLite has FTS5, such as python.org's.")
 
 
-def _home(parts: Parts) -> Iterator[Check]:
-    free = shutil.disk_usage(parts.settings.home).free // 1_000_000
-    yield _check("disk", free > _LOW_DISK_MEGABYTES, f"{free:,} MB free in {parts.settings.home}", "Free some space.")
-    yield _check("state", parts.state.is_sound(), str(parts.state.path), f"It is damaged. {_SAVE_STATE}")
-    read_calibration(parts.calibration)
-    rebuilt = parts.indexer.replace_if_damaged()
+def _home(settings: Settings) -> Iterator[Check]:
+    make_private_folder(settings.home)
+    free = shutil.disk_usage(settings.home).free // 1_000_000
+    yield _check("disk", free > _LOW_DISK_MEGABYTES, f"{free:,} MB free in {settings.home}", "Free some space.")
+    [state] = _guarded("state", lambda: _state(settings))
+    yield state
+    if state.ok:
+        with closing(Parts(settings)) as parts:
+            yield from _guarded("confidence", lambda: _calibration(parts))
+            yield from _guarded("index", lambda: _folder_indexes(parts))
+            yield from _guarded("index", lambda: _index(parts))
+
+
+def _state(settings: Settings) -> Iterator[Check]:
+    with closing(open_state(settings.home)) as state:
+        if sound := state.is_sound():
+            with state.write():
+                pass  # Fails if a stuck process keeps the others from writing.
+    yield _check("state", sound, str(state.path) if sound else f"{state.path} is damaged", _SAVE_STATE)
+
+
+def _calibration(parts: Parts) -> Iterator[Check]:
+    if parts.calibration.exists():
+        read_calibration(parts.calibration)
+        yield Check(name="confidence", ok=True, detail=str(parts.calibration))
+
+
+def _folder_indexes(parts: Parts) -> Iterator[Check]:
+    for folder in sorted(parts.folder_indexes.glob("*/")):
+        with closing(IndexFile(folder)) as index:
+            if replace_if_damaged(index):
+                yield Check(name="index", ok=True, detail=f"{folder} was damaged; the next use of --notes rebuilds it")
+
+
+def _index(parts: Parts) -> Iterator[Check]:
+    rebuilt = replace_if_damaged(parts.index)
     changes = parts.indexer.catch_up()
     status = parts.library((), (), private=True, progress=None).status()
     detail = f"{status.notes} notes, {status.passages} passages; {len(status.skipped)} files skipped"
     yield Check(name="index", ok=True, detail=f"was damaged, and has been rebuilt: {detail}" if rebuilt else detail)
-    behind = f"{status.embedded} of {status.passages} passages embedded"
+    chosen = parts.embedders.for_language(status.language or ENGLISH)
+    usable = status.embedded if chosen and model_identity(chosen.name) == status.embedder else 0
+    behind = f"{usable} of {status.passages} passages embedded"
     yield _check("freshness", not changes.behind, behind, "Run `brain sync` to finish.")
     yield from _folders(status)
     yield from _models(parts, status.language or ENGLISH)

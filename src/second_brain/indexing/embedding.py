@@ -4,12 +4,14 @@ from collections.abc import Callable
 
 from second_brain.contracts import IndexProgress
 from second_brain.encoders.store import model_identity
+from second_brain.errors import StorageError
 from second_brain.language.markup import plain_text
 from second_brain.providers.local.embedders import EmbedderChoice
 from second_brain.providers.local.index_file import IndexFile, get_meta
 from second_brain.providers.local.keywords import Totals
 from second_brain.providers.local.vectors import vector_bytes
 from second_brain.providers.local.writer import embedding_text, writing
+from second_brain.services.sqlite import MAKE_ROOM
 
 _BATCH_PER_THREAD = 32
 _NEXT = """SELECT p.id, p.digest, p.heading, p.context, p.text, n.own_title
@@ -53,12 +55,16 @@ class VectorFiller:
         lock = FileLock(self._index.folder / "embedding.lock")
         while not should_stop():
             try:
-                with lock.acquire(timeout=0.5 if wait else 0):
-                    return self._fill(total, progress, should_stop)
+                held = lock.acquire(timeout=0.5 if wait else 0)
             except Timeout:
                 if not wait:
                     break
                 progress(IndexProgress(stage="embedding", done=max(total - self.waiting(), 0), total=total))
+            except OSError as error:
+                raise StorageError(f"Cannot use {lock.lock_file}: {error.strerror}. {MAKE_ROOM}") from error
+            else:
+                with held:
+                    return self._fill(total, progress, should_stop)
         return 0
 
     def _fill(self, total: int, progress: Callable[[IndexProgress], None], should_stop: Callable[[], bool]) -> int:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,6 +12,7 @@ from second_brain.indexing.embedding import VectorFiller
 from second_brain.indexing.sync import Changes, Synchroniser
 from second_brain.providers.local.conditions import under
 from second_brain.providers.local.index_file import IndexFile, IndexRebuiltError
+from second_brain.providers.local.vectors import vectors_are_consistent
 from second_brain.providers.local.writer import writing
 
 # A question waits for about this many passages to be embedded, which is a second or two.
@@ -26,6 +28,20 @@ def _unreported(_: IndexProgress) -> None:
 
 def _never() -> bool:
     return False
+
+
+def replace_if_damaged(index: IndexFile) -> bool:
+    """Check every page, keyword and vector of an index, and start an empty one if any is wrong."""
+    with suppress(IndexRebuiltError):
+        if (database := index.database()).is_sound():
+            # SQLite has no checksums, so a page in the tail of a long value can be wrong in a sound file.
+            with index.write() as db:
+                db.execute("INSERT INTO keywords (keywords, rank) VALUES ('integrity-check', 1)")
+            with index.read() as db:
+                if vectors_are_consistent(db):
+                    return False
+        index.start_afresh(database)
+    return True
 
 
 class Indexer:
@@ -81,16 +97,6 @@ class Indexer:
 
         return self._rebuilding(work, refill_and_retry)
 
-    def replace_if_damaged(self) -> bool:
-        """Check every page of the index, and start an empty one if any is wrong."""
-        try:
-            if (database := self.index.database()).is_sound():
-                return False
-            self.index.start_afresh(database)
-        except IndexRebuiltError:
-            pass
-        return True
-
     def erase(self, path: Path) -> int:
         """Take everything at or below a path out of the index's file. Gives how many notes that was."""
         where = under([path], "path")
@@ -113,5 +119,8 @@ class Indexer:
         try:
             return work()
         except IndexRebuiltError:
-            logger.warning("The index was damaged; building it again from your files.")
+            logger.warning("The index was damaged or deleted; building it again from your files.")
+        # Other processes that met the same damage may replace the file once more.
+        with suppress(IndexRebuiltError):
             return from_nothing()
+        return from_nothing()

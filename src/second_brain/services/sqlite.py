@@ -12,6 +12,9 @@ from second_brain.errors import StorageError
 
 _BUSY_SECONDS = 60
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+# Damage that SQLite reports as an ordinary error.
+_SIGNS_OF_DAMAGE = ("no such table", "already exists", "file format", "vtable constructor failed")
+MAKE_ROOM = "Check that the disk has room and the folder is writable, then try again."
 
 
 class DamagedDatabaseError(StorageError):
@@ -19,8 +22,12 @@ class DamagedDatabaseError(StorageError):
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
+    """With `newest`, every transaction refuses a file that has been migrated beyond that version."""
+
+    def __init__(self, path: Path, *, newest: int | None = None, read_only: bool = False) -> None:
         self.path = path
+        self._newest = newest
+        self._read_only = read_only
         self._idle: list[sqlite3.Connection] = []
         weakref.finalize(self, _close_all, self._idle)
 
@@ -56,7 +63,7 @@ class Database:
     def is_sound(self) -> bool:
         try:
             with self.read() as db:
-                return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
+                return bool(db.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok")
         except DamagedDatabaseError:
             return False
 
@@ -80,6 +87,11 @@ class Database:
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
         with self._connection() as db, db:
             db.execute(begin)
+            if self._newest is not None and (found := db.execute("PRAGMA user_version").fetchone()[0]) > self._newest:
+                raise StorageError(
+                    f"{self.path} was written by a newer Second Brain (format {found}; this one reads up to "
+                    f"{self._newest}). It is untouched. Upgrade, or set SECOND_BRAIN_HOME to another folder."
+                )
             yield db
 
     @contextmanager
@@ -95,9 +107,10 @@ class Database:
             raise
         except sqlite3.DatabaseError as error:
             code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
-            if code in _DAMAGE or "no such table" in str(error):
+            if code in _DAMAGE or any(sign in str(error) for sign in _SIGNS_OF_DAMAGE):
                 raise DamagedDatabaseError(f"{self.path} is damaged ({error}). Run `brain doctor`.") from error
-            advice = "Check that the disk has room and the folder is writable, then try again."
+            stuck = "Another process is holding it; resume or end that one, then try again."
+            advice = stuck if code == sqlite3.SQLITE_BUSY else MAKE_ROOM
             raise StorageError(f"Cannot use {self.path}: {error}. {advice}") from error
         finally:
             if db is not None:
@@ -107,7 +120,8 @@ class Database:
         # If this fails, the file exists already or SQLite is about to say why it cannot.
         with suppress(OSError):
             os.close(os.open(self.path, os.O_CREAT | os.O_EXCL, 0o600))
-        db = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        name = f"{self.path.absolute().as_uri()}?mode=ro" if self._read_only else self.path
+        db = sqlite3.connect(name, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=self._read_only)
         try:
             db.row_factory = sqlite3.Row
             for pragma in ("foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON"):

@@ -1,5 +1,6 @@
 """The state database: what cannot be rebuilt from the person's files."""
 
+from contextlib import closing
 from pathlib import Path
 
 from second_brain.config import make_private_folder
@@ -29,12 +30,15 @@ def open_state(home: Path) -> Database:
         StorageError: it is damaged, cannot be written, or comes from a newer version.
     """
     make_private_folder(home)
-    state = Database(home / "state.db")
-    if (version := state.version()) > len(MIGRATIONS):
+    path = home / "state.db"
+    if (home / "state.db-wal").exists():
+        # Closing an ordinary connection would fold a newer version's log into its file.
+        with closing(Database(path, newest=len(MIGRATIONS), read_only=True)) as untouched:
+            untouched.version()
+    state = Database(path, newest=len(MIGRATIONS))
+    try:
+        state.migrate(MIGRATIONS)
+    except StorageError:
         state.close()
-        raise StorageError(
-            f"{state.path} was written by a newer Second Brain (format {version}; this one reads up to "
-            f"{len(MIGRATIONS)}). It is untouched. Upgrade, or set SECOND_BRAIN_HOME to another folder."
-        )
-    state.migrate(MIGRATIONS)
+        raise
     return state

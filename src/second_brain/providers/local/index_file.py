@@ -5,6 +5,7 @@ succeeded by one with the next number, because other processes may have it open.
 """
 
 import os
+import re
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -12,7 +13,8 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from second_brain.config import make_private_folder
-from second_brain.services.sqlite import DamagedDatabaseError, Database
+from second_brain.errors import StorageError
+from second_brain.services.sqlite import MAKE_ROOM, DamagedDatabaseError, Database
 
 # Raise this when the schema, the passages or the terms change: the index is then built again.
 FORMAT = 1
@@ -50,13 +52,14 @@ CREATE TABLE skipped (path TEXT PRIMARY KEY, reason, signature) WITHOUT ROWID
 
 
 class IndexRebuiltError(DamagedDatabaseError):
-    """The index was damaged and an empty one has taken its place: fill it, then try again."""
+    """The index was damaged or deleted, and another has taken its place: fill it, then try again."""
 
 
 class IndexFile:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._database: Database | None = None
+        self._inode: int | None = None
         self._lock = threading.RLock()
 
     def read(self) -> AbstractContextManager[sqlite3.Connection]:
@@ -66,28 +69,45 @@ class IndexFile:
         return self._transaction(write=True)
 
     def database(self) -> Database:
-        """The newest file, which another process may have started."""
+        """The newest file, which another process may have started.
+
+        Raises:
+            IndexRebuiltError: it is not the file that was in use until now, so it may be empty.
+        """
         with self._lock:
-            path = self._path(max(self._numbers(), default=1))
-            if self._database is None or self._database.path != path or not path.exists():
-                self.close()
-                make_private_folder(self.folder)
-                database = Database(path)
-                try:
-                    identity = "INSERT INTO meta VALUES ('identity', hex(randomblob(8))), ('version', 0)"
-                    database.migrate([[*_SCHEMA.split(";"), identity]])
-                except DamagedDatabaseError as error:
-                    self.start_afresh(database)
-                    raise IndexRebuiltError(str(error)) from error
-                self._database = database
-                self._remove_files_before(path)
-            return self._database
+            path = self._newest()
+            if former := self._database:
+                if former.path == path and _inode(path) == self._inode:
+                    return former
+                former.close()
+                self._database = None
+                raise IndexRebuiltError(f"{former.path} was replaced or deleted. Try again.")
+            make_private_folder(self.folder)
+            database = Database(path)
+            try:
+                identity = "INSERT INTO meta VALUES ('identity', hex(randomblob(8))), ('version', 0)"
+                database.migrate([[*_SCHEMA.split(";"), identity]])
+            except DamagedDatabaseError as error:
+                self.start_afresh(database)
+                raise IndexRebuiltError(str(error)) from error
+            self._database, self._inode = database, _inode(path)
+            self._remove_files_before(path)
+            return database
 
     def start_afresh(self, damaged: Database) -> None:
-        damaged.close()
-        with suppress(FileExistsError):
+        with self._lock:
+            damaged.close()
             following = self._path(int(damaged.path.stem.rpartition("-")[2]) + 1)
-            os.close(os.open(following, os.O_CREAT | os.O_EXCL, 0o600))
+            try:
+                os.close(os.open(following, os.O_CREAT | os.O_EXCL, 0o600))
+            except (FileExistsError, FileNotFoundError):
+                pass  # Another process was first, or the whole folder is gone.
+            except OSError as error:
+                raise StorageError(
+                    f"Cannot rebuild the index in {self.folder}: {error.strerror}. {MAKE_ROOM}"
+                ) from error
+            if self._database is damaged:
+                self._database = None
 
     def close(self) -> None:
         if self._database:
@@ -106,13 +126,16 @@ class IndexFile:
     def _path(self, number: int) -> Path:
         return self.folder / f"format{FORMAT}-{number}.db"
 
-    def _numbers(self) -> list[int]:
+    def _newest(self) -> Path:
         try:
             names = os.listdir(self.folder)
         except OSError:
-            return []
-        numbers = (name.removeprefix(f"format{FORMAT}-").removesuffix(".db") for name in names)
-        return [int(number) for number in numbers if number.isdecimal()]
+            names = []
+        matches = (re.fullmatch(rf"format{FORMAT}-(\d+)\.db(-wal|-shm)?", name) for name in names)
+        numbers = [int(match[1]) for match in matches if match]
+        path = self._path(max(numbers, default=1))
+        # A deleted file's log may still be in use, and would corrupt a new file of the same name.
+        return self._path(max(numbers) + 1) if numbers and not path.exists() else path
 
     def _remove_files_before(self, current: Path) -> None:
         def age(path: Path) -> list[int]:
@@ -123,6 +146,13 @@ class IndexFile:
             if age(file) < age(current):
                 with suppress(OSError):  # Windows keeps a file that another process has open.
                     file.unlink()
+
+
+def _inode(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return None
 
 
 def get_meta(db: sqlite3.Connection, key: str) -> str | None:

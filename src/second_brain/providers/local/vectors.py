@@ -35,13 +35,24 @@ def _signs(vectors: NDArray[np.floating]) -> NDArray[np.uint64]:
     return np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8))).view(np.uint64)
 
 
-def write_signs(db: sqlite3.Connection, block: int) -> None:
+def _block_of_signs(db: sqlite3.Connection, block: int) -> tuple[bytes, bytes]:
     limits = (block * SIGN_BLOCK, (block + 1) * SIGN_BLOCK)
     rows = db.execute("SELECT * FROM vectors WHERE passage >= ? AND passage < ?", limits).fetchall()
     ids = bytes(row["passage"] % SIGN_BLOCK for row in rows)
-    bits = _signs(_matrix([row["vector"] for row in rows])).tobytes() if rows else b""
+    return ids, _signs(_matrix([row["vector"] for row in rows])).tobytes() if rows else b""
+
+
+def write_signs(db: sqlite3.Connection, block: int) -> None:
     version = "(SELECT value FROM meta WHERE key = 'version')"
-    db.execute(f"REPLACE INTO signs VALUES (?, {version}, ?, ?)", (block, ids, bits))
+    db.execute(f"REPLACE INTO signs VALUES (?, {version}, ?, ?)", (block, *_block_of_signs(db, block)))
+
+
+def vectors_are_consistent(db: sqlite3.Connection) -> bool:
+    """Whether all have one size, each passage has one or waits for one, and the signs are theirs."""
+    sizes, stored = db.execute("SELECT count(DISTINCT length(vector)), count(*) FROM vectors").fetchone()
+    due = db.execute("SELECT (SELECT count(*) FROM passages) - (SELECT count(*) FROM unembedded)").fetchone()[0]
+    blocks = db.execute("SELECT block, ids, bits FROM signs").fetchall()
+    return sizes <= 1 and stored == due and all((ids, bits) == _block_of_signs(db, at) for at, ids, bits in blocks)
 
 
 def read_vectors(db: sqlite3.Connection, ids: Sequence[int]) -> tuple[list[int], Floats]:
