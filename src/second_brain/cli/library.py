@@ -10,6 +10,7 @@ import typer
 from second_brain.cli import options
 from second_brain.cli.options import open_brain
 from second_brain.cli.output import counted, show, show_json
+from second_brain.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from second_brain.contracts import FileRemark, IndexStatus, SyncReport
@@ -57,7 +58,7 @@ def remember(
 ) -> None:
     """Save a new note in the inbox."""
     with open_brain() as brain:
-        saved = brain.remember(sys.stdin.read() if text == ["-"] else " ".join(text), title, tags=tags or ())
+        saved = brain.remember(_piped_text() if text == ["-"] else " ".join(text), title, tags=tags or ())
     if as_json:
         return show_json(saved)
     show(f"Saved {saved.path}")
@@ -97,6 +98,16 @@ def doctor(as_json: options.Json = False) -> None:
         if check.advice:
             show(f"{'':18}{check.advice}")
     raise typer.Exit(0 if checkup.ok else 1)
+
+
+def _piped_text() -> str:
+    from second_brain.notes.decoding import decode
+    from second_brain.notes.model import UnreadableFileError
+
+    try:
+        return decode(sys.stdin.buffer.read())
+    except UnreadableFileError as error:
+        raise InvalidInputError(f"Cannot remember standard input: {error}.") from error
 
 
 def _counts(state: "IndexStatus") -> str:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from second_brain.config import Settings
@@ -15,11 +16,14 @@ def finish_in_background(settings: Settings, index_folder: Path, notes: Path | N
     """Start the finisher, unless one is at work. It exits when the index is complete."""
     from filelock import FileLock, Timeout
 
-    try:
+    # If it cannot start, the answer still stands, and the next question tries again.
+    with suppress(Timeout, OSError):
         with FileLock(index_folder / LOCK_NAME, timeout=0):
             pass
-    except Timeout:
-        return
+        _start(settings, notes)
+
+
+def _start(settings: Settings, notes: Path | None) -> None:
     chosen = settings.model_dump(mode="json", exclude_none=True)
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", "second_brain.cli.finish", *([str(notes)] if notes else [])],

@@ -3,7 +3,9 @@
 import json
 import os
 import re
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,15 +14,18 @@ from second_brain.notes.formats import EXTENSIONS
 from second_brain.providers.local.catalogue import PICTURE
 
 RULE_FILES = (".gitignore", ".brainignore", ".obsidian")
+PLACEHOLDER = "cloud placeholder: not downloaded"
+# A `!pattern` meant for git must not bring back what Obsidian or a .brainignore keeps out.
+_STRENGTH = {"ignored by .gitignore": -1, "ignored by .brainignore": 1}
 _PICTURES = frozenset(".png .jpg .jpeg .gif .webp .svg .bmp .tif .tiff .heic .heif .avif .ico".split())
 _TOOL_FOLDERS = frozenset({"node_modules", "__pycache__", "__MACOSX", "site-packages"})
 _BY_NAME = {
     "likely a secret": r"^\.env(\.|$)|\.(env|pem|key|p12|pfx|kdbx|ppk|jks)$|^id_(rsa|dsa|ecdsa|ed25519)"
     r"|^(\.netrc|\.npmrc|\.pypirc|credentials(\.\w+)?|secrets?\.(txt|json|ya?ml|toml)|passwords?\.(txt|csv))$"
     r"|(recovery|backup)[-_ ]codes\.txt$",
-    "sync conflict": r"\.sync-conflict-\d|conflicted copy|[( ]conflict(ed)? \d{4}-\d\d|_conflict-\d{8}|\(conflict\)",
+    "sync conflict": r"\.sync-conflict-\d|\([^)]*conflicted copy|\(conflict(ed)?( \d{4}-\d\d|\))|_conflict-\d{8}",
     "drawing data": r"\.(excalidraw|drawio|tldr)$",
-    "cloud placeholder: not downloaded": r"^\..+\.icloud$",
+    PLACEHOLDER: r"^\..+\.icloud$",
     "hidden": r"^\.",
     "an editor's temporary file": r"^~\$|~$|^#.*#$|\.(swp|tmp)$",
 }
@@ -49,8 +54,8 @@ class Rule:
 
 
 def reason_by_rules(rules: tuple[Rule, ...], path: str, is_folder: bool) -> str | None:
-    """The innermost rule that has an opinion wins, as in git."""
-    for rule in reversed(rules):
+    """The strongest rule that has an opinion wins; among equals the innermost, as in git."""
+    for rule in reversed(sorted(rules, key=lambda rule: _STRENGTH.get(rule.reason, 0))):
         relative = path[len(rule.base) :].lstrip(os.sep).replace(os.sep, "/") + ("/" if is_folder else "")
         if (excluded := rule.test(relative)) is not None:
             return rule.reason if excluded else None
@@ -70,6 +75,13 @@ def rules_in(folder: str) -> tuple[Rule, ...]:
     return tuple(rules)
 
 
+@contextmanager
+def _forgiving_patterns() -> Iterator[None]:
+    """Pass over a malformed pattern, as git does, and keep Python's remarks on `[[` off the terminal."""
+    with suppress(ValueError, re.error), warnings.catch_warnings(action="ignore", category=FutureWarning):
+        yield
+
+
 def _ignore_file(file: Path) -> Callable[[str], bool | None]:
     from pathspec import GitIgnoreSpec
 
@@ -77,10 +89,8 @@ def _ignore_file(file: Path) -> Callable[[str], bool | None]:
 
     spec = GitIgnoreSpec([])
     for line in decode(file.read_bytes()).splitlines():
-        try:
+        with _forgiving_patterns():
             spec += GitIgnoreSpec.from_lines([line], backend="simple")
-        except (ValueError, re.error):
-            continue  # git passes over a malformed pattern too
     return lambda path: spec.check_file(path).include
 
 
@@ -94,10 +104,8 @@ def _obsidian_rules(folder: str, settings: Path) -> list[Rule]:
     patterns = []
     for text in filters if isinstance(filters, list) else []:
         is_pattern = len(text := str(text)) > 2 and text[0] == text[-1] == "/"
-        try:
+        with _forgiving_patterns():
             patterns.append(re.compile(text[1:-1] if is_pattern else f"^{re.escape(text)}", re.IGNORECASE))
-        except re.error:
-            continue
     return [
         Rule(folder, "Obsidian's template folder", lambda path: path in folders or None),
         Rule(folder, "excluded in Obsidian", lambda path: any(p.search(path) for p in patterns) or None),

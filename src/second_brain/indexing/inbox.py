@@ -10,6 +10,7 @@ from pathlib import Path
 
 from second_brain.contracts import SavedNote
 from second_brain.errors import InvalidInputError, StorageError
+from second_brain.indexing.exclusions import reason_by_name
 from second_brain.notes.links import tag_name
 
 LONGEST_NOTE_CHARACTERS = 1_000_000
@@ -21,6 +22,8 @@ def write_note(inbox: Path, text: str, title: str | None, tags: list[str], *, ge
     """Raises InvalidInputError for empty or huge text, and StorageError if the inbox cannot be written."""
     if not text.strip():
         raise InvalidInputError("There is nothing to remember: the text is empty.")
+    if "\0" in text:
+        raise InvalidInputError("The text holds a NUL character, so it cannot be saved as a note.")
     if len(text) > LONGEST_NOTE_CHARACTERS:
         raise InvalidInputError(f"The text is longer than {LONGEST_NOTE_CHARACTERS:,} characters; save it as a file.")
     opening = " ".join(text.strip().partition("\n")[0].lstrip("# ").split()[:_TITLE_WORDS]).rstrip(".,;:")
@@ -31,6 +34,8 @@ def write_note(inbox: Path, text: str, title: str | None, tags: list[str], *, ge
     lines += ["generated: true"] * generated
     content = "\n".join(["---", *lines, "---", "", text.strip(), ""]).encode(errors="replace")
     name = " ".join(re.sub(r"[^\w\s'-]", " ", title).split()).encode()[:_NAME_BYTES].decode(errors="ignore")
+    if reason_by_name(f"{date.today()} {name}.md", is_folder=False):
+        name = ""  # The scan would leave such a file out.
     try:
         inbox.mkdir(parents=True, exist_ok=True)
         return SavedNote(path=str(_publish(inbox, f"{date.today()} {name}".strip(), content)), title=title)

@@ -82,6 +82,7 @@ class Library:
         self._notes = notes
         self._progress = progress
         self._other_indexers = other_indexers
+        self._whole_inbox = inbox_for(settings, Scope())
         self._inbox = inbox_for(settings, Scope((notes,)) if notes else scope)
         self.scope = replace(scope, include=(*scope.include, self._inbox)) if scope.include else scope
         self._catalogue = Catalogue(indexer.index, sources, indexer, self.scope)
@@ -101,10 +102,16 @@ class Library:
     def forget(self, name: str | os.PathLike[str]) -> SyncReport:
         self._refuse_in_one_folder("forget")
         path, sources = absolute_path(name), self._sources()
-        inside = sources.root_of(path) is not None and os.path.lexists(path)
+        typed = Path(os.path.abspath(os.path.expanduser(name)))
+        if sources.root_of(typed) and not sources.root_of(path):
+            path = typed  # What lies behind a followed link is indexed under the link's name.
+        holder = sources.root_of(path)
+        inside = holder is not None and (os.path.lexists(path) or holder.is_missing())
         known = inside or any(root.path.is_relative_to(path) for root in sources.roots)
         if known:
             self._registry.forget(path)
+            if self._whole_inbox.is_relative_to(path) and self._whole_inbox.exists():
+                self._registry.forget(self._whole_inbox, keep_out=True)
         removed = [self._indexer.mending(lambda: self._indexer.erase(path))]
         for cached in self._other_indexers():
             with suppress(IndexRebuiltError), closing(cached.index):
@@ -119,8 +126,10 @@ class Library:
         if not self.scope.allows(self._inbox):
             raise InvalidInputError("The inbox is among the excluded folders, so nothing can be remembered here.")
         saved = write_note(self._inbox, text, title, tags, generated=generated)
-        self._registry.add(self._settings.inbox or self._settings.home / "inbox")
-        self._indexer.catch_up([Path(saved.path)])
+        path = Path(saved.path)
+        # Adding a forgotten inbox again would bring its old notes back.
+        self._registry.add(path if self._registry.current().is_forgotten(path) else self._whole_inbox)
+        self._indexer.catch_up([path])
         return saved
 
     def status(self) -> IndexStatus:

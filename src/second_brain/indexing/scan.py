@@ -3,16 +3,17 @@
 import os
 import stat
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
-from second_brain.indexing.exclusions import Rule, reason_by_name, reason_by_rules, rules_in
+from second_brain.indexing.exclusions import PLACEHOLDER, Rule, reason_by_name, reason_by_rules, rules_in
 from second_brain.indexing.signature import signature_of
 from second_brain.notes.model import UnreadableFileError
 from second_brain.services.sources import Sources
 
 DEEPEST_FOLDER = 64
-PLACEHOLDER = "cloud placeholder: not downloaded"
 _WINDOWS_NOT_LOCAL = 0x1000 | 0x40000 | 0x400000  # offline, recall on open, recall on data access
 _MACOS_DATALESS = 0x40000000
 
@@ -37,6 +38,13 @@ def icloud_stub(path: str) -> str:
     return os.path.join(folder, f".{name}.icloud")
 
 
+def behind_stub(path: str) -> str:
+    """The file that an iCloud stub stands for. Any other path stands for itself."""
+    folder, name = os.path.split(path)
+    real = os.path.join(folder, name[1:].removesuffix(".icloud"))
+    return real if icloud_stub(real) == path else path
+
+
 class Scanner:
     def __init__(self, sources: Sources, own_folders: Collection[Path], *, follow_links: bool) -> None:
         self._sources = sources
@@ -54,10 +62,21 @@ class Scanner:
             if root.is_missing():
                 self._scan.kept.append(root.path)
             elif whole:
-                self._visit(str(root.path), (), 0, None)
+                self._visit_root(root.path, None)
             elif starts := [path for path in within or () if self._sources.root_of(path) == root]:
-                self._visit(str(root.path), (), 0, [path.relative_to(root.path).parts for path in starts])
+                self._visit_root(root.path, [path.relative_to(root.path).parts for path in starts])
         return self._scan
+
+    def _visit_root(self, root: Path, only: list[tuple[str, ...]] | None) -> None:
+        """A folder added inside another keeps the outer one's rules, unless they leave it out whole."""
+        rules: tuple[Rule, ...] = ()
+        for folder, inner in pairwise([*reversed(root.parents), root]):
+            if self._sources.root_of(folder):
+                with suppress(OSError, UnreadableFileError):  # The outer folder's scan reports it.
+                    rules += rules_in(str(folder))
+                if reason_by_rules(rules, str(inner), is_folder=True):
+                    rules = ()
+        self._visit(str(root), rules, 0, only)
 
     def _visit(self, path: str, rules: tuple[Rule, ...], depth: int, only: list[tuple[str, ...]] | None) -> None:
         """`only` holds the routes to follow from here; None means all."""
@@ -69,14 +88,13 @@ class Scanner:
             reason = self._reason_to_leave(path, rules, is_folder, depth)
             if is_link and not reason:
                 reason, facts = self._reason_not_to_follow(path), os.stat(path)
-            if reason == PLACEHOLDER:
-                folder, name = os.path.split(path)
-                path = os.path.join(folder, name[1:].removesuffix(".icloud"))
+            if reason == PLACEHOLDER and os.path.lexists(path := behind_stub(path)):
+                return  # The download has arrived, and the stub is about to go.
             if reason == PLACEHOLDER or (not reason and not is_folder and is_placeholder(facts)):
                 scan.skipped[path] = PLACEHOLDER
                 scan.kept.append(Path(path))
             elif reason:
-                scan.skipped[path] = reason
+                scan.skipped[path] = reason.encode(errors="replace").decode()  # It may name a link's target.
             elif is_folder:
                 self._enter(path, rules + rules_in(path), depth, only)
             elif stat.S_ISREG(facts.st_mode):
@@ -118,7 +136,8 @@ class Scanner:
             return f"a link that leaves the folder, to {target}; set follow_links = true to follow it"
         if any(seen.is_relative_to(target) for seen in [*self._followed, *map(Path, self._roots)]):
             return f"a link to {target}, which holds a folder that is scanned already"
-        if reason := reason_by_name(target.name, target.is_dir()):
+        left_out = (reason for path, reason in self._left_out.items() if target.is_relative_to(path))
+        if reason := next(left_out, None) or reason_by_name(target.name, target.is_dir()):
             return f"a link to {target}: {reason}"
         self._followed.append(target)
         return None

@@ -1,13 +1,16 @@
 """Follows edits as they happen."""
 
 import logging
+import os
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from second_brain.errors import BrainError
 from second_brain.indexing.exclusions import RULE_FILES
 from second_brain.indexing.indexer import Indexer
+from second_brain.indexing.scan import behind_stub
+from second_brain.indexing.signature import signature_of
 from second_brain.indexing.sync import Changes
 from second_brain.services.sources import Sources
 
@@ -51,6 +54,8 @@ class Watcher:
                 logger.warning("%s", error)
                 self.searchable.set()
                 self._stop.wait(_RETRY_SECONDS)
+            except FileNotFoundError:
+                self._stop.wait(_LOOK_AROUND_MILLISECONDS / 1000)  # A root went just as it was looked at.
             except (OSError, RuntimeError) as error:
                 logger.warning("Change notifications failed (%s); polling instead.", error)
                 self._stop.wait(_RETRY_SECONDS if polling else 0)
@@ -63,17 +68,31 @@ class Watcher:
 
     def _follow_roots(self, polling: bool | None) -> None:
         """Returns when a folder is added, forgotten, unplugged, plugged in or replaced."""
+        present = self._present_roots()
+        folders = [path for path in present if path.is_dir()]
+        # Single files are polled: saving may replace them, and the folder around them may be huge.
+        files = dict.fromkeys(present.keys() - folders, "")
+        for number, changed in enumerate(self._events(folders, polling)):
+            if self._present_roots() != present:
+                return
+            before, files = files, {path: signature_of(path.stat()) for path in files}
+            changed |= {path for path in files if files[path] != before[path]}
+            # The first full pass runs once the watch is in place, so that no edit falls between them.
+            if number == 0:
+                self._absorb(None)
+            elif paths := {meant for path in changed if (meant := _affected(path))}:
+                self._absorb(paths)
+
+    def _events(self, folders: list[Path], polling: bool | None) -> Iterator[set[Path]]:
+        """The paths that changed, or none after a quiet spell."""
         import watchfiles
 
-        present = self._present_roots()
-        if not present:
-            self._absorb(None)
-            while not self._stop.wait(_LOOK_AROUND_MILLISECONDS / 1000) and not self._present_roots():
-                pass
-            return
-        # A single file is watched through its folder, since saving may replace it.
-        events = watchfiles.watch(
-            *{path if path.is_dir() else path.parent for path in present},
+        while not folders:
+            yield set()
+            if self._stop.wait(_LOOK_AROUND_MILLISECONDS / 1000):
+                return
+        for batch in watchfiles.watch(
+            *folders,
             watch_filter=None,
             step=_QUIET_MILLISECONDS,
             debounce=_LONGEST_BURST_MILLISECONDS,
@@ -82,15 +101,9 @@ class Watcher:
             stop_event=self._stop,
             force_polling=polling,
             ignore_permission_denied=True,
-        )
-        for number, batch in enumerate(events):
-            if self._present_roots() != present:
-                return
-            # The first full pass runs once the watch is in place, so that no edit falls between them.
-            if number == 0:
-                self._absorb(None)
-            elif paths := {meant for _, path in batch if (meant := _affected(Path(path)))}:
-                self._absorb(paths)
+        ):
+            # A folder that a link also leads to is reported under just one of its names.
+            yield {Path(name) for _, path in batch for name in (behind_stub(path), os.path.realpath(path))}
 
     def _present_roots(self) -> dict[Path, int]:
         roots = [root.path for root in self._sources().roots if not root.is_missing()]
@@ -110,8 +123,8 @@ class Watcher:
             while self._slow_paths and not self._stop.is_set():
                 try:
                     self._on_change(self._indexer.sync(self._slow_paths.pop(0), should_stop=self._stop.is_set))
-                except BrainError as error:
-                    logger.warning("%s", error)
+                except Exception as error:
+                    logger.warning("Indexing in the background failed: %s", error)
 
 
 def _affected(path: Path) -> Path | None:

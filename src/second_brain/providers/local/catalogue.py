@@ -76,7 +76,9 @@ class Catalogue:
         with self._index.read() as db:
             note = self._find(db, note["path"])
             if not Path(note["path"]).exists():
-                raise NotFoundError(f"{note['path']} cannot be read, because its folder is missing.")
+                raise NotFoundError(
+                    f"{note['path']} cannot be read, because it is not downloaded or its folder is missing."
+                )
             rows = db.execute("SELECT * FROM passages WHERE note = ? ORDER BY position", (note["id"],))
             passages = [(row["heading"], row["text"][row["repeated"] :].lstrip()) for row in rows]
             headings = list(dict.fromkeys(path for path, _ in passages if path))[:_MOST_LISTED]
