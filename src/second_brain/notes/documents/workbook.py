@@ -1,0 +1,92 @@
+"""Excel workbooks: each sheet under its name, cited by row."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import datetime, time
+from io import BytesIO
+from typing import Any
+
+from openpyxl import load_workbook
+
+from second_brain.notes.documents.archive import Archive, open_archive
+from second_brain.notes.documents.refusals import with_text
+from second_brain.notes.documents.tables import Row, add_sheet
+from second_brain.notes.model import Outline, Place, UnreadableFileError
+from second_brain.notes.structure import OutlineBuilder
+
+_LAST_ROW = 1_048_576
+_FORMULA_WITHOUT_RESULT = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+_CURRENCY = re.compile(r"\[\$([^\]-]+)|(?<!\[)([$£€¥₹])")
+
+
+def read_workbook(data: bytes) -> Outline:
+    builder = OutlineBuilder()
+    with open_archive(data, "XLSX") as archive, warnings.catch_warnings():
+        # openpyxl warns of each feature that it would lose on saving.
+        warnings.simplefilter("ignore")
+        members = _sheet_members(archive)
+        with closing(load_workbook(BytesIO(data), read_only=True, data_only=True, keep_links=False)) as workbook:
+            for sheet in workbook.worksheets:
+                builder.path.enter(1, sheet.title)
+                add_sheet(builder, _rows(sheet))
+                _add_comments(builder, archive, members[sheet.title])
+        outline = builder.finish(**archive.office_properties())
+        if any(_lacks_results(archive.read(member)) for member in members.values()):
+            outline.warnings.append("some formulas have no saved result; open the workbook and save it again")
+    return with_text(outline)
+
+
+def _lacks_results(sheet: bytes) -> bool:
+    # A formula that gives the empty string is saved the same way, but with the type of its result.
+    formulas = _FORMULA_WITHOUT_RESULT.finditer(sheet)
+    return any(b't="str"' not in sheet[sheet.rfind(b"<c ", 0, found.start()) : found.start()] for found in formulas)
+
+
+def _sheet_members(archive: Archive) -> dict[str, str]:
+    book = archive.related("", "officeDocument")[0]
+    by_id = {relation.id: relation.member for relation in archive.relations(book)}
+    sheets = archive.xml(book).iterfind("{*}sheets/{*}sheet")
+    return {
+        sheet.attrib["name"]: by_id[value]
+        for sheet in sheets
+        for key, value in sheet.items()
+        if key.endswith("}id") and value in by_id
+    }
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    # Some programs state a wrong size, which would cut the sheet short.
+    sheet.reset_dimensions()
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        if number > _LAST_ROW:
+            raise UnreadableFileError(f"a sheet goes on beyond Excel's last row, {_LAST_ROW:,}")
+        yield Row(Place("row", number), [_shown(cell) for cell in cells])
+
+
+def _shown(cell: Any) -> str:
+    """The value with what its format adds to its meaning: a date, a percentage, a currency or leading zeros."""
+    value = cell.value
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime):
+        return str(value.date() if value.time() == time() else value.replace(microsecond=0))
+    if not isinstance(value, int | float):
+        return str(value)
+    pattern = cell.number_format or ""
+    if "%" in re.sub(r'"[^"]*"|\\.', "", pattern):
+        return f"{value * 100:.12g}%"
+    if currency := _CURRENCY.search(pattern):
+        return f"{currency[1] or currency[2]}{value:.15g}"
+    return f"{value:.15g}".zfill(len(pattern) if set(pattern) == {"0"} else 0)
+
+
+def _add_comments(builder: OutlineBuilder, archive: Archive, sheet: str) -> None:
+    for member in archive.related(sheet, "comments"):
+        for comment in archive.xml(member).iterfind(".//{*}comment"):
+            cell = comment.attrib["ref"].partition(":")[0]
+            if text := "".join(run.text or "" for run in comment.iterfind(".//{*}t")):
+                builder.add(f"[Comment on {cell}] {text}", Place("row", int(re.sub(r"\D", "", cell))))
