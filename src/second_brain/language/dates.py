@@ -31,6 +31,10 @@ _SPELLINGS = [
         rf"(?<![\da-z]){_YEAR}(?P<month>[01]\d)(?P<day>[0-3]\d)(?:\d{{4}}|\d{{6}})?(?![\da-su-z])",
         rf"(?<![\d.])(?P<first>[0-3]?\d)(?P<mark>[-_./])(?P<second>[0-3]?\d)(?P=mark){_YEAR}(?!\d)",
         r"(?<![\d./])(?P<first>[0-3]?\d)(?P<mark>/)(?P<second>[0-3]?\d)/(?P<year>\d\d)(?![\d/])",
+        # With dots and a short year, only a text that is nothing else is safely not a version number.
+        r"^(?P<first>1[3-9]|2\d|3[01]|0\d)(?P<mark>\.)(?P<second>[01]?\d)\.(?P<year>[23]\d)$",
+        rf"{_DAY}-{_MONTH}-(?P<year>\d\d)(?!\d)",
+        rf"(?<![\d/.-]){_YEAR}[ _-]{_MONTH}[ _-]{_DAY}",
         rf"{_DAY}[ _-]?(?:of |de )?{_MONTH}(?:,?[ _-]?(?:de )?{_YEAR}(?!\d))?",
         rf"{_MONTH}[ _-]?(?:the )?{_DAY}(?:,?[ _-]{_YEAR}(?!\d))?",
     )

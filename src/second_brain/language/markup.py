@@ -8,10 +8,15 @@ WIKILINK = re.compile(r"!?\[\[([^\[\]|#\\\n]{0,300})(?:#([^\[\]|\n]{0,300}?))?(?
 LINK = re.compile(r"!?\[((?:[^\[\]]|\[[^\[\]]{0,100}\]){0,400})\]\(((?:[^()\n]|\([^()\n]{0,200}\)){0,2000})\)")
 _CODE = re.compile(r"(^[ \t>]*```.*?(?:^[ \t>]*```|\Z)|`[^`\n]+`)", re.MULTILINE | re.DOTALL)
 _MARKS = re.compile(
-    r"^[ \t]*(?:>[ \t]?)+(?:\[![\w-]+\][+-]?)?|^[ \t]*\|?[ :]*-{3,}[-|: ]*$|^[ \t]*#{1,6} |\*\*|==(?=\S)|(?<=\S)=="
-    r"|</?(?:a|b|i|p|em|br|div|span|img|sup|sub|strong|mark|u|figure|details|summary)\b[^<>]{0,2000}>"
-    r"|(?<=\s)\^[\w-]{4,}$|\[\^[^\]\n]{1,40}\]|^[ \t]*(?:id|collapsed):: .*$",
+    r"^[ \t]*(?:>[ \t]?)+(?:\[![\w-]+\][+-]?)?|^[ \t]*+\|?[ :]*+-{3,}+[-|: ]*+$|^[ \t]*#{1,6} |\*\*|==(?=\S)|(?<=\S)=="
+    r"|</?(?:a|b|i|p|em|br|div|span|img|sup|sub|strong|mark|u|figure|details|summary|aside)\b[^<>]{0,2000}>"
+    r"|(?<=\s)\^[\w-]{4,}$|\[\^[^\]\n]{1,40}\]|^[ \t]*(?:id|collapsed):: .*$|\x1b\[[\d;]{0,20}m",
     re.MULTILINE,
+)
+# Dataview's inline queries and Logseq's. Code such as `=SUM(A1)` or `= 5` is no query.
+QUERY = re.compile(
+    r"`\$?= *+(?=[^`\n]{0,300}?(?:\bthis\.|\bdv\.|\[\[|\b(?:date|dur|dateformat|choice|link)\())(?![=>])[^`\n]++`"
+    r"|\{\{query [^{}\n]{0,1000}\}\}"
 )
 _EMPHASIS = re.compile(r"(?<![\w*])([*_])(?=\S)([^*_\n]{1,200})(?<=\S)\1(?![\w*])")
 
@@ -25,10 +30,11 @@ def without_code(text: str) -> str:
 
 
 def plain_text(markdown: str) -> str:
-    """Links become their labels and emphasis is dropped. Code stays as it is."""
+    """Links become their labels and emphasis and queries are dropped. Code stays as it is."""
     pieces = _CODE.split(composed(markdown))
+    pieces[1::2] = ["" if QUERY.fullmatch(code) else code for code in pieces[1::2]]
     for at in range(0, len(pieces), 2):
-        prose = pieces[at]
+        prose = QUERY.sub("", pieces[at]) if "{{" in pieces[at] else pieces[at]
         if "]" in prose:
             prose = LINK.sub(r"\1", WIKILINK.sub(wikilink_label, prose))
         pieces[at] = _EMPHASIS.sub(r"\2", _MARKS.sub("", prose))

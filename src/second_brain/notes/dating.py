@@ -1,6 +1,7 @@
 """Gives each passage its date: a dated heading, else the note's own date, else the file's time."""
 
 import re
+from bisect import bisect_left
 from dataclasses import replace
 from datetime import date
 from itertools import groupby, pairwise
@@ -33,6 +34,11 @@ def _heading_date(heading: str, order: str | None) -> WrittenDate | None:
     return None
 
 
+def _nearest(known: list[tuple[int, int]], at: int) -> tuple[int, int]:
+    after = bisect_left(known, (at, 0))
+    return min(known[max(after - 1, 0) : after + 1], key=lambda pair: abs(pair[0] - at))
+
+
 def _years(entries: list[WrittenDate], note_date: date | None, file_date: date) -> list[int]:
     """A log runs one way, so a jump against its direction is the turn of a year."""
     if not entries:
@@ -46,7 +52,7 @@ def _years(entries: list[WrittenDate], note_date: date | None, file_date: date) 
         turns.append(turns[-1] + direction * (step * direction < -31))
     oldest, newest = (0, -1) if forwards else (-1, 0)
     if known := [(at, entry.year) for at, entry in enumerate(entries) if entry.year]:
-        anchors = [min(known, key=lambda pair: abs(pair[0] - at)) for at in range(len(entries))]
+        anchors = [_nearest(known, at) for at in range(len(entries))]
     elif note_date:
         near = (note_date.year, note_date.year - 1, note_date.year + 1)
         # A note's date is usually when the log began, and sometimes when it was last written in.

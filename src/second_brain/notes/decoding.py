@@ -21,7 +21,7 @@ def decode(data: bytes) -> str:
         UnreadableFileError: the bytes are not text.
     """
     text = data.decode(_encoding(data), errors="replace").rstrip("\0\x1a")
-    if text.count("\0") > len(text) / 100:
+    if text.count("\0") > max(len(text) / 100, 2):
         raise UnreadableFileError("binary data, not text")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\ufffd")
 

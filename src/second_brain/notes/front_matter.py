@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 _FENCED = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n((?:.*\n)*?)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)")
 _LOGSEQ = re.compile(r"\A\s*(?:(?:- |  )?[\w-]+:: .*(?:\n|\Z))+")
-_PAIR = re.compile(r"""^(?:- (?=[\w-]+::))?[ \t]*["']?([\w][\w .-]{0,40}?)["']?[ \t]*(?:::?|=)[ \t]*(.*)$""")
+_NOTION = re.compile(r"# .*\n\n((?:\w[\w ]{0,40}: .*(?:\n|\Z))+)")
+_PAIR = re.compile(r"""^(?:- (?=[\w-]+::))?[ \t]*+["']?([\w][\w .-]{0,40}?)["']?[ \t]*+(?:::?|=)[ \t]*(.*)$""")
 _LONGEST_YAML = 50_000
 KNOWN_KEYS = frozenset(
     "title date created tags tag aliases alias private generated publish draft layout cssclasses cssclass id "
@@ -39,6 +40,15 @@ def read_front_matter(text: str) -> FrontMatter:
     if properties is None:
         properties, warning = loose, "front matter is not valid YAML; it was read line by line"
     return FrontMatter(properties, match.start(2), match.end(2), match.end(), warning)
+
+
+def notion_properties(text: str) -> dict[str, object]:
+    """Notion writes a page's properties as `Key: value` lines under its title."""
+    return _line_by_line(match[1]) if (match := _NOTION.match(text)) else {}
+
+
+def is_true(value: object) -> bool:
+    return value is True or (isinstance(value, str) and bool(re.match(r"\s*(true|yes|on|t|y|1)\b", value.lower())))
 
 
 def _yaml(source: str) -> dict[str, object] | None:

@@ -7,14 +7,15 @@ from itertools import accumulate
 
 from markdown_it import MarkdownIt
 
-from second_brain.language.markup import one_line
+from second_brain.language.markup import QUERY, one_line
 from second_brain.notes.decoding import decode
 from second_brain.notes.front_matter import KNOWN_KEYS, read_front_matter
 from second_brain.notes.model import Block, Kind, Outline
-from second_brain.notes.structure import HeadingPath
+from second_brain.notes.structure import LONGEST_CONTEXT, HeadingPath
 
 _NOT_NOTES = re.compile(r"(dataview|dataviewjs|query|tasks|base|compressed-json|excalidraw|handdrawn-ink)\b")
-_DRAWING = re.compile(r"^(?:%%\n)?#{1,2} (?:Excalidraw Data|Drawing)$", re.MULTILINE)
+_DRAWING = re.compile(r"^(?:%%\n)?#{1,2} (?:Drawing|Embedded [Ff]iles|Element Links)$", re.MULTILINE)
+_LEFT_BY_PLUGINS = re.compile(r"[\s>*-]*+(?:==⚠ +Switch to EXCALIDRAW VIEW|#\+BEGIN_QUERY\b)")
 _LEAVES: dict[str, Kind] = {
     "paragraph_open": "prose",
     "html_block": "prose",
@@ -42,9 +43,14 @@ def markdown_outline(text: str) -> Outline:
     end = len(text)
     if "excalidraw-plugin" in front.properties:
         outline.blocks.clear()
-        end = next((m.start() for m in _DRAWING.finditer(text) if m[0].endswith("Drawing")), end)
+        end = drawing.start() if (drawing := _DRAWING.search(text, front.body)) else end
     outline.blocks += _blocks(text, front.body, end, outline.properties)
     return outline
+
+
+def _is_for_a_plugin(paragraph: str) -> bool:
+    rest, queries = QUERY.subn("", paragraph)
+    return bool(_LEFT_BY_PLUGINS.match(paragraph) or (queries and not re.search(r"\w", rest)))
 
 
 def _blocks(text: str, start: int, end: int, properties: dict[str, object]) -> Iterator[Block]:
@@ -71,9 +77,11 @@ def _blocks(text: str, start: int, end: int, properties: dict[str, object]) -> I
                 continue
         if token.type == "fence" and _NOT_NOTES.match(token.info.strip()):
             continue
+        if token.type == "paragraph_open" and _is_for_a_plugin(text[offsets[first] : offsets[last]]):
+            continue
         kind, context = _LEAVES.get(token.type, "prose"), ""
         if kind == "table" and tokens[at - 1].type == "thead_open":
-            table_header = one_line(lines[first])
+            table_header = one_line(lines[first])[:LONGEST_CONTEXT]
         elif kind == "table":
             context = table_header
         elif kind == "prose" and list_depth:

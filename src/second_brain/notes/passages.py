@@ -10,6 +10,7 @@ from second_brain.language.markup import LINK, WIKILINK
 from second_brain.language.sentences import sentence_spans, turn_starts
 from second_brain.language.terms import count_words
 from second_brain.notes.model import HEADING_SEPARATOR, Block, Outline, Passage, Place
+from second_brain.notes.structure import line_offsets
 
 # Small blocks are joined up to the first size, and a block beyond the second is cut into pieces of the third.
 JOINED_WORDS = 105
@@ -17,13 +18,15 @@ LONGEST_WORDS = 120
 PIECE_WORDS = 100
 REPEATED_WORDS = 50
 _CHARACTERS_PER_WORD = 12
-_ENCODED_DATA = re.compile(r"data:[\w/+.-]{1,60};base64,[\w+/=]+(?:\n[\w+/=]{40,})*|[A-Za-z0-9+/=]{400,}")
+_ENCODED_DATA = re.compile(
+    r"data:[\w/+.-]{1,60};base64,[\w+/=]+(?:\n[\w+/=]{40,})*|(?<![A-Za-z0-9+/=])[A-Za-z0-9+/=]{400,}"
+)
 
 
 def cut_passages(outline: Outline, speakers: tuple[str, ...]) -> list[Passage]:
     text = outline.text
-    line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
-    turns = turn_starts(text, speakers)
+    line_starts = line_offsets(text)
+    turns = turn_starts(mask_long_rules(text), speakers) if speakers else []
     passages, previous_end = [], 0
     for block in _joined(text, [piece for whole in outline.blocks for piece in _cut(text, whole)]):
         raw = text[block.start : block.end]
@@ -44,6 +47,11 @@ def cut_passages(outline: Outline, speakers: tuple[str, ...]) -> list[Passage]:
         )
         previous_end = block.end
     return [passage for passage in passages if re.search(r"[^\s!-/:-@\[-`{-~]", passage.text)]
+
+
+def mask_long_rules(text: str) -> str:
+    """Long runs of marks name no speaker, and are very slow to search for one. Offsets stay as they are."""
+    return re.sub(r"[ \t>*-]{100,}", lambda run: "_" * len(run[0]), text)
 
 
 def _size(text: str) -> int:

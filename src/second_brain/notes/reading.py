@@ -11,13 +11,16 @@ from second_brain.language.sentences import find_speakers
 from second_brain.language.terms import composed, detect_language
 from second_brain.notes.dating import date_passages
 from second_brain.notes.formats import reader_for
+from second_brain.notes.front_matter import is_true, notion_properties
 from second_brain.notes.links import find_links, find_tags, tag_name
 from second_brain.notes.model import HEADING_SEPARATOR, Note, Outline, Passage, Place, UnreadableFileError
-from second_brain.notes.passages import cut_passages
+from second_brain.notes.passages import cut_passages, mask_long_rules
 
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s+(?:.*:.*\s+){0,3}[A-Za-z0-9+/=]{20}")
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,30}-----\s++(?:[\w-]{1,40}:.{0,200}+\s++){0,3}[A-Za-z0-9+/=]{20}"
+)
 _NOTION_ID = re.compile(r" [0-9a-f]{32}$")
-_DATE_KEYS = ("date", "created", "date created", "created_at", "creation date", "published")
+_DATE_KEYS = ("date", "created", "date created", "created_at", "created time", "creation date", "published")
 
 
 def read_note(path: PurePath, data: bytes, file_date: date, date_order: str | None = None) -> Note:
@@ -25,10 +28,13 @@ def read_note(path: PurePath, data: bytes, file_date: date, date_order: str | No
     outline = reader_for(path.suffix)(data)
     if _PRIVATE_KEY.search(outline.text):
         raise UnreadableFileError("likely a secret: it holds a private key")
+    if _NOTION_ID.search(path.stem):
+        outline.properties = notion_properties(outline.text) | outline.properties
     properties = outline.properties
-    name = _NOTION_ID.sub("", composed(path.stem))
+    # Logseq writes the slash of a page's name as three underscores.
+    name = re.sub(r"(?<=[^_])___(?=[^_])", "/", _NOTION_ID.sub("", composed(path.stem)))
     own_title = _text(properties.get("title")) or _text(properties.get("heading"))
-    speakers = find_speakers(without_code(outline.text))
+    speakers = find_speakers(mask_long_rules(without_code(outline.text)))
     passages = cut_passages(outline, speakers) or _headings_alone(outline)
     note_date = _note_date(outline, name, path, date_order)
     body = "\n\n".join(passage.text for passage in passages)
@@ -42,8 +48,8 @@ def read_note(path: PurePath, data: bytes, file_date: date, date_order: str | No
         aliases=tuple(dict.fromkeys(_texts(properties, "aliases", "alias", separators=","))),
         links=tuple(find_links(body)),
         speakers=speakers,
-        private=_is_true(properties.get("private")),
-        generated=_is_true(properties.get("generated")),
+        private=is_true(properties.get("private")),
+        generated=is_true(properties.get("generated")),
         warnings=tuple(outline.warnings),
     )
 
@@ -56,6 +62,8 @@ def _below(title: str, passage: Passage) -> Passage:
 
 def _headings_alone(outline: Outline) -> list[Passage]:
     """A note that is nothing but a heading still says that much."""
+    if "excalidraw-plugin" in outline.properties:
+        return []
     if not (match := re.search(r"^#{1,6} \S.{0,500}", outline.text, re.MULTILINE)):
         return []
     return [Passage(match[0].strip(), Place("line", outline.text.count("\n", 0, match.start()) + 1))]
@@ -83,11 +91,7 @@ def _texts(properties: dict[str, object], *keys: str, separators: str) -> list[s
     found: list[str] = []
     for value in map(properties.get, keys):
         if isinstance(value, str):
-            value = re.split(f"[{',' if ',' in value else separators}]", value)
+            value = re.findall(rf"\[\[[^\[\]]+\]\]|[^\s,][^{',' if ',' in value else separators}]*", value[:10_000])
         if isinstance(value, list):
             found += [_text(item).strip("[]\"' ") for item in value[:100]]
     return [text for text in found if text]
-
-
-def _is_true(value: object) -> bool:
-    return value is True or re.match(r"(true|yes|on|t|y|1)\b", _text(value).lower()) is not None

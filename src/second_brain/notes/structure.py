@@ -5,6 +5,10 @@ from collections.abc import Iterator
 
 from second_brain.notes.model import Block, Kind, Outline, Place
 
+# Every row of a table repeats its header.
+LONGEST_CONTEXT = 1000
+_ITEM = re.compile(r"^[ \t]*+(?:(\|)|(?:[-+*]|\d{1,3}[.)]) )", re.MULTILINE)
+
 
 class HeadingPath:
     """The headings above the current point of a document."""
@@ -24,6 +28,24 @@ def paragraph_blocks(text: str, start: int, end: int, headings: tuple[str, ...] 
     """A block for each run of lines between blank ones."""
     for match in re.compile(r"(?:^[^\S\n]*\S.*\n?)+", re.MULTILINE).finditer(text, start, end):
         yield Block(match.start(), match.end(), "prose", headings)
+
+
+def item_blocks(text: str, start: int, end: int, headings: tuple[str, ...]) -> Iterator[Block]:
+    """Paragraphs, with a block of its own for each list item and table row."""
+    for paragraph in paragraph_blocks(text, start, end, headings):
+        items = list(_ITEM.finditer(text, paragraph.start, paragraph.end))
+        starts = [*(item.start() for item in items), paragraph.end]
+        if starts[0] > paragraph.start:
+            yield Block(paragraph.start, starts[0], "prose", headings)
+        header = ""
+        for item, stop in zip(items, starts[1:], strict=True):
+            yield Block(item.start(), stop, "table" if item[1] else "list", headings, context=header)
+            header = (header or " ".join(text[item.start() : stop].split())[:LONGEST_CONTEXT]) if item[1] else ""
+
+
+def line_offsets(text: str) -> list[int]:
+    """Where each line starts, and lastly where the text ends."""
+    return [0, *(match.end() for match in re.finditer("\n", text)), len(text)]
 
 
 class OutlineBuilder:

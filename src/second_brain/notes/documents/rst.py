@@ -1,0 +1,84 @@
+"""reStructuredText to blocks. docutils finds the sections; passages are slices of the source."""
+
+import re
+from collections.abc import Iterator
+
+from docutils import nodes
+from docutils.frontend import get_default_settings
+from docutils.parsers.rst import Parser
+from docutils.utils import new_document
+
+from second_brain.notes.decoding import decode
+from second_brain.notes.model import Block, Outline
+from second_brain.notes.structure import HeadingPath, item_blocks, line_offsets
+
+_INDENTED = r"(?:(?:[ \t]*+\n)*+(?P=indent)[ \t]++\S.*\n?)"
+_NOT_PROSE = re.compile(
+    r"^(?P<indent>[ \t]*+)(?:\.\. (?:(?P<code>(?:code|code-block|sourcecode)::)"
+    r"|_|(?:toctree|contents|raw|include|literalinclude|highlight|index|meta)::).*\n?"
+    rf"{_INDENTED}*+|(?!\.\. ).*::\n(?P<literal>{_INDENTED}++))",
+    re.MULTILINE,
+)
+_FIELD = re.compile(r"^[ \t]*+:(title|date|tags|private):[ \t]++(.+)", re.IGNORECASE | re.MULTILINE)
+_LONGEST_LINE = 1000
+
+
+def read_rst(data: bytes) -> Outline:
+    text = decode(data)
+    outline, path, start = Outline(text), HeadingPath(), 0
+    try:
+        titles = list(_titles(text))
+    except RecursionError:
+        titles = []
+        outline.warnings.append("nested too deeply to find its headings; it was read as plain text")
+    for level, title, title_start, title_end in titles:
+        outline.blocks += _body_blocks(text, start, title_start, path.headings)
+        if not start and not outline.blocks:
+            outline.properties["heading"] = title
+        path.enter(level, title)
+        start = title_start if len(title) > path.LONGEST else title_end
+    outline.blocks += _body_blocks(text, start, len(text), path.headings)
+    # Fields before the second heading describe the document; later ones belong to their sections.
+    for field in _FIELD.finditer(text, 0, titles[1][2] if len(titles) > 1 else len(text)):
+        outline.properties.setdefault(field[1].lower(), field[2])
+    if titles and not outline.blocks:
+        outline.blocks.append(Block(titles[0][2], len(text)))
+    return outline
+
+
+def _titles(text: str) -> Iterator[tuple[int, str, int, int]]:
+    """Each section's level and title, and where the title starts and ends with its rules."""
+    # docutils ends lines at more characters than an editor does, and refuses a file with a very long one.
+    lines = [line[:_LONGEST_LINE] for line in re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", text).split("\n")]
+    offsets = line_offsets(text)
+    for title in _parse("\n".join(lines)).findall(nodes.title):
+        level, parent = 0, title.parent
+        while isinstance(parent, nodes.section):
+            level, parent = level + 1, parent.parent
+        # A title's line is that of the rule under it.
+        if level and title.line and 2 <= title.line <= len(lines):
+            first = title.line - 2
+            overlined = first > 0 and lines[first - 1].rstrip() == lines[first + 1].rstrip()
+            overlined = overlined and (first == 1 or not lines[first - 2].strip())
+            yield level, " ".join(title.astext().split()), offsets[first - overlined], offsets[title.line]
+
+
+def _parse(source: str) -> nodes.document:
+    settings = get_default_settings(Parser)
+    # A note must not pull in other files or addresses.
+    settings.file_insertion_enabled = settings.raw_enabled = False
+    settings.report_level = settings.halt_level = 5
+    settings.syntax_highlight = "none"
+    document = new_document("note", settings)
+    Parser().parse(source, document)
+    return document
+
+
+def _body_blocks(text: str, start: int, end: int, headings: tuple[str, ...]) -> Iterator[Block]:
+    for match in _NOT_PROSE.finditer(text, start, end):
+        first = match.start("literal") if match["literal"] else match.start()
+        yield from item_blocks(text, start, first, headings)
+        if match["code"] or match["literal"]:
+            yield Block(first, match.end(), "code", headings)
+        start = match.end()
+    yield from item_blocks(text, start, end, headings)
