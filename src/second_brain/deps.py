@@ -117,9 +117,8 @@ class Parts:
         stored = SQLiteConversationStore(self.state, keep_days=settings.history_days)
         store = stored if settings.history else ConversationStore()
         if scope != Scope():
-            store = ScreenedConversationStore(
-                store, Catalogue(self.index, self.sources, self.indexer, scope).is_visible
-            )
+            is_visible = Catalogue(self.index, self.sources, self.indexer, scope).is_visible
+            store = ScreenedConversationStore(store, lambda path: self.indexer.mending(lambda: is_visible(path)))
         recall = RecallOrchestrator(self.memory_service(scope), self.rerank_service, config=self.recall_config())
         return Planner(recall, store, traces)
 

@@ -9,7 +9,6 @@ from contextlib import closing
 from second_brain.config import Settings, make_private_folder
 from second_brain.contracts import Check, Checkup, IndexStatus
 from second_brain.deps import Parts
-from second_brain.encoders.store import model_identity
 from second_brain.errors import BrainError, ModelUnavailableError
 from second_brain.indexing.indexer import replace_if_damaged
 from second_brain.language.terms import ENGLISH
@@ -92,7 +91,7 @@ def _index(parts: Parts) -> Iterator[Check]:
     detail = f"{status.notes} notes, {status.passages} passages; {len(status.skipped)} files skipped"
     yield Check(name="index", ok=True, detail=f"was damaged, and has been rebuilt: {detail}" if rebuilt else detail)
     chosen = parts.embedders.for_language(status.language or ENGLISH)
-    usable = status.embedded if chosen and model_identity(chosen.name) == status.embedder else 0
+    usable = status.embedded if chosen and chosen.identity == status.embedder else 0
     behind = f"{usable} of {status.passages} passages embedded"
     yield _check("freshness", not changes.behind, behind, "Run `brain sync` to finish.")
     yield from _folders(status)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 from second_brain.encoders.download import RETRY_SECONDS
-from second_brain.encoders.store import converted_model
+from second_brain.encoders.store import converted_model, model_identity
 from second_brain.errors import ModelUnavailableError
 
 Floats = NDArray[np.float32]
@@ -70,6 +70,8 @@ class LazyModel:
 
     def __init__(self, name: str, cache: Path, *, threads: int | None = None, precision: str = "int8") -> None:
         self.name = name
+        self.identity = model_identity(name)
+        """Which weights these are, even if a model's folder is given others later."""
         self.threads = threads or core_count()
         self._cache = cache
         self._precision = precision

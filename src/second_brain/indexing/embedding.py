@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from second_brain.contracts import IndexProgress
-from second_brain.encoders.store import model_identity
 from second_brain.errors import StorageError
 from second_brain.language.markup import plain_text
 from second_brain.providers.local.embedders import EmbedderChoice
@@ -30,7 +29,7 @@ class VectorFiller:
             totals = Totals.read(db)
             if (embedder := self._embedders.for_language(totals.language)) is None:
                 return 0
-            if get_meta(db, "embedder") != model_identity(embedder.name):
+            if get_meta(db, "embedder") != embedder.identity:
                 return totals.passages
             return int(db.execute("SELECT count(*) FROM unembedded").fetchone()[0])
 
@@ -71,7 +70,7 @@ class VectorFiller:
         with self._index.read() as db:
             embedder = self._embedders.for_language(Totals.read(db).language)
         assert embedder is not None
-        identity, done, already = model_identity(embedder.name), 0, total - self.waiting()
+        identity, done, already = embedder.identity, 0, total - self.waiting()
         # Before the old vectors go, make sure that new ones can be made.
         embedder.load()
         with writing(self._index) as writer:

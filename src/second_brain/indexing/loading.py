@@ -10,6 +10,7 @@ from second_brain.notes.formats import LIGHT_EXTENSIONS
 from second_brain.notes.model import UnreadableFileError
 from second_brain.providers.local.writer import PreparedNote
 
+CANNOT_BE_READ = "cannot be read"
 MEGABYTE = 1_000_000
 LARGEST_TEXT_FILE = 20 * MEGABYTE
 LARGEST_DOCUMENT = 200 * MEGABYTE
@@ -35,7 +36,9 @@ def load_note(path: Path, date_order: str | None) -> PreparedNote:
     except UnreadableFileError:
         raise
     except OSError as error:
-        raise UnreadableFileError(f"cannot be read: {error.strerror or error}") from error
+        raise UnreadableFileError(f"{CANNOT_BE_READ}: {error.strerror or error}") from error
+    except MemoryError as error:
+        raise UnreadableFileError("reading it takes more memory than is allowed") from error
     except Exception as error:
         cause = " ".join(str(error).split())[:120] or type(error).__name__
         raise UnreadableFileError(f"damaged, or not really a {path.suffix.lower()} file: {cause}") from error

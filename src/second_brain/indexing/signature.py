@@ -12,6 +12,10 @@ def signature_of(facts: os.stat_result) -> str:
     return f"{facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
 
 
+def size_in(signature: str) -> int:
+    return int(signature.partition(" ")[0])
+
+
 def signature_to_store(facts: os.stat_result) -> str:
     young = abs(time.time_ns() - facts.st_mtime_ns) < _CLOCK_TICK_NS
     return signature_of(facts) + (UNSETTLED if young else "")

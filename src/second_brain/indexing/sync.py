@@ -3,22 +3,31 @@
 import os
 import time
 from collections.abc import Callable, Collection, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from second_brain.config import Settings
 from second_brain.contracts import IndexProgress
-from second_brain.indexing.loading import content_digest, load_note
+from second_brain.indexing.isolation import IsolatedReader, Outcome, outcome_of
+from second_brain.indexing.loading import CANNOT_BE_READ, content_digest
 from second_brain.indexing.scan import Scan, Scanner, is_placeholder
-from second_brain.indexing.signature import UNSETTLED, signature_of, signature_to_store
-from second_brain.notes.model import UnreadableFileError
+from second_brain.indexing.signature import UNSETTLED, signature_of, signature_to_store, size_in
+from second_brain.notes.formats import LIGHT_EXTENSIONS
 from second_brain.providers.local.conditions import EVERYTHING, under
 from second_brain.providers.local.index_file import IndexFile, get_meta, set_meta
-from second_brain.providers.local.writer import PreparedNote, writing
+from second_brain.providers.local.provider import WAITING
+from second_brain.providers.local.writer import writing
 from second_brain.services.sources import Sources
 
 _COMMIT_SECONDS = 0.5
 _MOST_SEPARATE_PATHS = 200
+_LONG_NOTE_BYTES = 1_000_000
+# A question gives a few changed documents this long in all, and many of them no time at all.
+_PATIENCE_SECONDS = 1.5
+_FEW_DOCUMENTS = 20
+T = TypeVar("T")
 
 
 @dataclass
@@ -86,7 +95,16 @@ class Synchroniser:
             and (path not in indexed or path in skipped or self.has_changed(path, indexed[path]))
         ]
         changes = Changes()
-        self._read(stale, scan, indexed.keys(), changes, progress)
+        if not patient:
+            # A file that proved slow is not tried again by every question.
+            put_off = {path for path in stale if path in skipped and skipped[path]["signature"] == _later(scan, path)}
+            stale = [path for path in stale if path not in put_off]
+            changes.behind = any(skipped[path]["reason"] == WAITING for path in put_off)
+        # New files come first, so that a renamed note finds its vectors even if its old name is in use again.
+        stale.sort(key=lambda path: path in indexed)
+        with closing(IsolatedReader(settings.date_order)) as isolated:
+            outcomes = self._outcomes(stale, scan, isolated, should_stop, patient)
+            self._store(outcomes, len(stale), scan, indexed.keys(), changes, progress)
         # Removals come last, so that a renamed note finds its old vectors.
         gone = [
             path
@@ -105,45 +123,58 @@ class Synchroniser:
                     writer.remove(path)
                 for path, reason in unlisted.items():
                     writer.skip(path, reason, None, keep_note=Path(path) in scan.kept)
-        changes.removed = sum(path in indexed and Path(path) not in scan.kept for path in [*gone, *unlisted])
+        changes.removed += sum(path in indexed and Path(path) not in scan.kept for path in [*gone, *unlisted])
         return changes
 
-    def _read(
+    def _outcomes(
+        self, paths: list[str], scan: Scan, isolated: IsolatedReader, should_stop: Callable[[], bool], patient: bool
+    ) -> Iterator[tuple[str, Outcome | None]]:
+        """Notes first, then documents from the smallest up. None stands for a file left for later."""
+        documents = []
+        for path in paths:
+            if (
+                os.path.splitext(path)[1].lower() not in LIGHT_EXTENSIONS
+                or size_in(scan.files[path]) > _LONG_NOTE_BYTES
+            ):
+                documents.append(path)
+            elif not should_stop():
+                yield path, outcome_of(path, self._settings.date_order)
+        deadline = time.monotonic() + (_PATIENCE_SECONDS if len(documents) <= _FEW_DOCUMENTS else 0)
+
+        def give_up() -> bool:
+            return should_stop() or (not patient and time.monotonic() >= deadline)
+
+        for path in sorted(documents, key=lambda path: size_in(scan.files[path])):
+            yield path, None if give_up() else isolated.read(path, give_up)
+
+    def _store(
         self,
-        paths: list[str],
+        outcomes: Iterator[tuple[str, Outcome | None]],
+        total: int,
         scan: Scan,
         indexed: Collection[str],
         changes: Changes,
         progress: Callable[[IndexProgress], None],
     ) -> None:
         done = 0
-        if paths:
-            progress(IndexProgress(stage="reading", done=0, total=len(paths)))
-        for batch in self._batches(paths):
+        if total:
+            progress(IndexProgress(stage="reading", done=0, total=total))
+        for batch in _by_time(outcomes):
             with writing(self._index) as writer:
                 for path, outcome in batch:
-                    if isinstance(outcome, str):
-                        writer.skip(path, outcome, scan.files[path])
-                        continue
-                    writer.put(outcome)
-                    changes.updated += path in indexed
-                    changes.added += path not in indexed
+                    if outcome is None:
+                        writer.skip(path, WAITING, _later(scan, path), keep_note=True)
+                        changes.behind = True
+                    elif isinstance(outcome, str):
+                        may_pass = outcome.startswith(CANNOT_BE_READ)
+                        writer.skip(path, outcome, _later(scan, path) if may_pass else scan.files[path])
+                        changes.removed += path in indexed
+                    else:
+                        writer.put(outcome)
+                        changes.updated += path in indexed
+                        changes.added += path not in indexed
             done += len(batch)
-            progress(IndexProgress(stage="reading", done=done, total=len(paths)))
-
-    def _batches(self, paths: list[str]) -> Iterator[list[tuple[str, PreparedNote | str]]]:
-        batch: list[tuple[str, PreparedNote | str]] = []
-        due = time.monotonic() + _COMMIT_SECONDS
-        for path in paths:
-            try:
-                batch.append((path, load_note(Path(path), self._settings.date_order)))
-            except UnreadableFileError as error:
-                batch.append((path, str(error)))
-            if time.monotonic() > due:
-                yield batch
-                batch, due = [], time.monotonic() + _COMMIT_SECONDS
-        if batch:
-            yield batch
+            progress(IndexProgress(stage="reading", done=done, total=total))
 
     def _expire_if_read_otherwise(self) -> None:
         order = self._settings.date_order or ""
@@ -153,3 +184,19 @@ class Synchroniser:
         with self._index.write() as db:
             db.execute("UPDATE notes SET signature = ''")
             set_meta(db, "date_order", order)
+
+
+def _later(scan: Scan, path: str) -> str:
+    """A signature that no file has, so that a patient pass still reads it."""
+    return f"{scan.files[path]} waiting"
+
+
+def _by_time(items: Iterator[T]) -> Iterator[list[T]]:
+    batch, due = [], time.monotonic() + _COMMIT_SECONDS
+    for item in items:
+        batch.append(item)
+        if time.monotonic() > due:
+            yield batch
+            batch, due = [], time.monotonic() + _COMMIT_SECONDS
+    if batch:
+        yield batch

@@ -6,10 +6,26 @@ from importlib import import_module
 from second_brain.notes.model import Outline
 
 # Named rather than imported: most of these libraries are slow to load, and most folders need none.
-_READERS = {"markdown.read_markdown": ".md .markdown .mdx .mdown", "plain.read_plain": ".txt .text"}
+_READERS = {
+    "markdown.read_markdown": ".md .markdown .mdx .mdown",
+    "plain.read_plain": ".txt .text",
+    "org.read_org": ".org",
+    "canvas.read_canvas": ".canvas",
+    "documents.rst.read_rst": ".rst",
+    "documents.pdf.read_pdf": ".pdf",
+    "documents.word.read_word": ".docx",
+    "documents.slides.read_slides": ".pptx",
+    "documents.workbook.read_workbook": ".xlsx .xlsm",
+    "documents.delimited.read_delimited": ".csv .tsv",
+    "documents.epub.read_epub": ".epub",
+    "documents.web_page.read_web_page": ".html .htm .xhtml",
+    "documents.notebook.read_notebook": ".ipynb",
+    "documents.mail.read_mail": ".eml",
+}
 _BY_EXTENSION = {extension: name for name, extensions in _READERS.items() for extension in extensions.split()}
 EXTENSIONS = frozenset(_BY_EXTENSION)
-LIGHT_EXTENSIONS = frozenset({".md", ".markdown", ".mdx", ".mdown", ".txt", ".text"})
+# These are read in the indexing process. Documents are read in one of their own, which may hang or crash.
+LIGHT_EXTENSIONS = frozenset(ending for ending, name in _BY_EXTENSION.items() if not name.startswith("documents."))
 
 
 def reader_for(extension: str) -> Callable[[bytes], Outline]:

@@ -26,7 +26,7 @@ _ENCODED_DATA = re.compile(
 def cut_passages(outline: Outline, speakers: tuple[str, ...]) -> list[Passage]:
     text = outline.text
     line_starts = line_offsets(text)
-    turns = turn_starts(mask_long_rules(text), speakers) if speakers else []
+    turns = turn_starts(text, speakers)
     passages, previous_end = [], 0
     for block in _joined(text, [piece for whole in outline.blocks for piece in _cut(text, whole)]):
         raw = text[block.start : block.end]
@@ -47,11 +47,6 @@ def cut_passages(outline: Outline, speakers: tuple[str, ...]) -> list[Passage]:
         )
         previous_end = block.end
     return [passage for passage in passages if re.search(r"[^\s!-/:-@\[-`{-~]", passage.text)]
-
-
-def mask_long_rules(text: str) -> str:
-    """Long runs of marks name no speaker, and are very slow to search for one. Offsets stay as they are."""
-    return re.sub(r"[ \t>*-]{100,}", lambda run: "_" * len(run[0]), text)
 
 
 def _size(text: str) -> int:

@@ -14,7 +14,7 @@ from second_brain.notes.formats import reader_for
 from second_brain.notes.front_matter import is_true, notion_properties
 from second_brain.notes.links import find_links, find_tags, tag_name
 from second_brain.notes.model import HEADING_SEPARATOR, Note, Outline, Passage, Place, UnreadableFileError
-from second_brain.notes.passages import cut_passages, mask_long_rules
+from second_brain.notes.passages import cut_passages
 
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,30}-----\s++(?:[\w-]{1,40}:.{0,200}+\s++){0,3}[A-Za-z0-9+/=]{20}"
@@ -34,7 +34,7 @@ def read_note(path: PurePath, data: bytes, file_date: date, date_order: str | No
     # Logseq writes the slash of a page's name as three underscores.
     name = re.sub(r"(?<=[^_])___(?=[^_])", "/", _NOTION_ID.sub("", composed(path.stem)))
     own_title = _text(properties.get("title")) or _text(properties.get("heading"))
-    speakers = find_speakers(mask_long_rules(without_code(outline.text)))
+    speakers = find_speakers(without_code(outline.text))
     passages = cut_passages(outline, speakers) or _headings_alone(outline)
     note_date = _note_date(outline, name, path, date_order)
     body = "\n\n".join(passage.text for passage in passages)

@@ -167,7 +167,7 @@ class Assessor:
             assessment.reading,
             assessment.answer,
             assessment.attribution,
-            bool(follow_up and follow_up.context),
+            bool(follow_up and (follow_up.context or follow_up.chosen)),
         )
         reranker = self._models.reranker.name if assessment.reranked and self._models.reranker else None
         assessment.setup = f"{request.mode} {result.embedder} {reranker}"

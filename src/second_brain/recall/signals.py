@@ -74,7 +74,8 @@ def gather_signals(
     unnamed = [phrase for phrase in question.unnamed if not label & set(terms(phrase)[1:])]
     signals = {
         "similarity": max(entry.hit.similarity or 0.0 for entry in best),
-        "lead": min(best[0].score - ranked[3].score, 1.5) if len(ranked) > 3 else 0.5,
+        # Among very few passages there is no fourth, and one that has the words stands out.
+        "lead": min(best[0].score - ranked[3].score, 1.5) if len(ranked) > 3 else passage_words,
         "keyword": min(max(entry.hit.keyword for entry in best), 1.5),
         "passage_words": passage_words,
         "sentence_words": max(s.reach for entry in best for s in reading.statements(entry.hit)),

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 
 from second_brain.encoders.embedder import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, Embedder
+from second_brain.encoders.store import model_identity
 from second_brain.language.terms import ENGLISH
 
 
@@ -22,6 +23,6 @@ class EmbedderChoice:
         automatic = ENGLISH_EMBEDDER if language == ENGLISH else MULTILINGUAL_EMBEDDER
         name = automatic if self._setting == "auto" else self._setting
         with self._lock:
-            if self._current is None or self._current.name != name:
+            if self._current is None or self._current.identity != model_identity(name):
                 self._current = self._create(name)
             return self._current

@@ -18,6 +18,8 @@ B = 0.6
 MOST_MATCHES = 12_000
 _MOST_TERMS = 64
 _MOST_TYPOS = 3
+# In a handful of notes every word looks common, and one that they lack would outweigh the whole question.
+_FEWEST_PASSAGES = 100
 _MINOR_LANGUAGE_SHARE = 0.002
 
 
@@ -56,7 +58,7 @@ class KeywordSearch:
         for word in meant[: 2 * _MOST_TERMS]:
             forms = frozenset(stem(word, name) for name in {*self._totals.languages, language})
             count = max(map(self._count, forms))
-            rarity = math.log(1 + (self._totals.passages - count + 0.5) / (count + 0.5))
+            rarity = math.log(1 + (max(self._totals.passages, _FEWEST_PASSAGES) - count + 0.5) / (count + 0.5))
             found.setdefault(forms, Term(word, forms, count, rarity))
         return list(found.values())
 

@@ -11,7 +11,6 @@ from typing import Protocol
 
 from second_brain.encoders.embedder import Embedder
 from second_brain.encoders.network import Floats
-from second_brain.encoders.store import model_identity
 from second_brain.errors import ModelUnavailableError
 from second_brain.language.markup import plain_text
 from second_brain.language.periods import WRITTEN_LATER_DAYS, Period
@@ -30,6 +29,7 @@ from second_brain.services.sources import Sources
 
 NAME = "local"
 CONTEXT_WEIGHT = 0.5
+WAITING = "not read yet; `brain sync` reads it now"
 # While vectors are still filling in, the best keyword matches are embedded on the spot.
 _EMBEDDED_ON_THE_SPOT = 16
 _LINKING_PASSAGES = 5
@@ -93,6 +93,9 @@ class LocalProvider:
         with self._index.read() as db:
             totals = Totals.read(db)
             result = SearchResult([], query.text, passages=totals.passages, language=totals.language)
+            unread = db.execute("SELECT path FROM skipped WHERE reason = ?", (WAITING,)).fetchall()
+            if count := sum(self._scope.allows(Path(path)) for (path,) in unread):
+                result.notices.append(f"{count} of your documents {'is' if count == 1 else 'are'} not read yet.")
             if query.text and totals.passages:
                 found = self._gather(db, query, condition, totals, result)
             else:
@@ -154,7 +157,7 @@ class LocalProvider:
             result.notices.append(f"Keyword search alone was used, because {error}.")
             return None
         result.embedder = embedder.name
-        if get_meta(db, "embedder") == model_identity(embedder.name):
+        if get_meta(db, "embedder") == embedder.identity:
             result.embedded_fraction = 1 - db.execute("SELECT count(*) FROM unembedded").fetchone()[0] / totals.passages
         if result.embedded_fraction < 1:
             share = int(100 * result.embedded_fraction)
