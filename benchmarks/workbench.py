@@ -74,7 +74,7 @@ _CACHE = Settings.load().model_cache
 MODELS = RerankService(RememberingReranker(ENGLISH_RERANKER, _CACHE), RememberingReader(ENGLISH_READER, _CACHE))
 
 
-def planner_for(question_set: QuestionSet, **settings: Any) -> Planner:
+def parts_for(question_set: QuestionSet, **settings: Any) -> Parts:
     folder = question_set.folder
     if folder is None:
         digest = hashlib.md5(repr(question_set.notes).encode()).hexdigest()
@@ -82,4 +82,9 @@ def planner_for(question_set: QuestionSet, **settings: Any) -> Planner:
             question_set.write_notes(folder)
     parts = Parts(Settings.load(WORK_FOLDER / "home", **settings), folder)
     parts.indexer.sync()
-    return Planner(RecallOrchestrator(parts.memory_service(Scope()), MODELS), ConversationStore())
+    return parts
+
+
+def planner_for(question_set: QuestionSet, **settings: Any) -> Planner:
+    memory = parts_for(question_set, **settings).memory_service(Scope())
+    return Planner(RecallOrchestrator(memory, MODELS), ConversationStore())
