@@ -1,6 +1,6 @@
 """Score sets with other values of the ranking weights, one change at a time.
 
-python benchmarks/tune_ranking.py wiki.json dialog.json --try reranker=0.1 reach=0.5
+python benchmarks/tune_ranking.py wiki.json dialog.json --try reranker=0.1 context=0.5
 """
 
 import argparse

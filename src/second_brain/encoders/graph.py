@@ -64,8 +64,9 @@ class _Builder:
 
     def add_and_normalise(self, state: str, skip: str, name: str) -> str:
         scale, shift = (self.constant(self.checkpoint[f"{name}.LayerNorm.{p}"]) for p in ("weight", "bias"))
-        epsilon = self.checkpoint.epsilon
-        return self.node("SkipLayerNormalization", state, skip, scale, shift, domain=_FUSED, epsilon=epsilon)
+        # SkipLayerNormalization would fuse the two, but its kernel is not vectorised and takes four times as long.
+        added = self.node("Add", state, skip)
+        return self.node("LayerNormalization", added, scale, shift, epsilon=self.checkpoint.epsilon)
 
     def embeddings(self) -> str:
         checkpoint = self.checkpoint

@@ -11,7 +11,7 @@ from pathlib import Path
 from second_brain.encoders.download import fetch_checkpoint
 from second_brain.errors import ModelUnavailableError
 
-GRAPH_VERSION = 1
+GRAPH_VERSION = 2
 logger = logging.getLogger(__name__)
 
 

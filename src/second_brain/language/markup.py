@@ -7,6 +7,7 @@ from second_brain.language.terms import composed
 WIKILINK = re.compile(r"!?\[\[([^\[\]|#\\\n]{0,300})(?:#([^\[\]|\n]{0,300}?))?(?:\\?\|([^\[\]\n]{0,300}))?\]\]")
 LINK = re.compile(r"!?\[((?:[^\[\]]|\[[^\[\]]{0,100}\]){0,400})\]\(((?:[^()\n]|\([^()\n]{0,200}\)){0,2000})\)")
 _CODE = re.compile(r"(^[ \t>]*```.*?(?:^[ \t>]*```|\Z)|`[^`\n]+`)", re.MULTILINE | re.DOTALL)
+_CODE_WORDS = 25
 _MARKS = re.compile(
     r"^[ \t]*(?:>[ \t]?)+(?:\[![\w-]+\][+-]?)?|^[ \t]*+\|?[ :]*+-{3,}+[-|: ]*+$|^[ \t]*#{1,6} |\*\*|==(?=\S)|(?<=\S)=="
     r"|</?(?:a|b|i|p|em|br|div|span|img|sup|sub|strong|mark|u|figure|details|summary|aside)\b[^<>]{0,2000}>"
@@ -39,6 +40,15 @@ def plain_text(markdown: str) -> str:
             prose = LINK.sub(r"\1", WIKILINK.sub(wikilink_label, prose))
         pieces[at] = _EMPHASIS.sub(r"\2", _MARKS.sub("", prose))
     return "".join(pieces).strip()
+
+
+def for_models(plain: str) -> str:
+    """Code as its first few distinct words: its punctuation is many tokens and means little to a language model."""
+
+    def gist(block: re.Match[str]) -> str:
+        return " ".join(list(dict.fromkeys(re.findall(r"[^\W_]+", block[0])))[:_CODE_WORDS])
+
+    return re.sub(r"(?s)```.*?(?:```|\Z)", gist, plain).replace("`", "") if "`" in plain else plain
 
 
 def one_line(text: str) -> str:

@@ -6,6 +6,7 @@ import tomllib
 import unicodedata
 from collections import Counter
 from functools import cache, lru_cache
+from itertools import repeat
 from pathlib import Path
 
 import Stemmer
@@ -90,7 +91,7 @@ def stem(word: str, language: str = ENGLISH) -> str:
 
 
 def terms(text: str, language: str = ENGLISH) -> list[str]:
-    return [stem(word, language) for word in words(text)]
+    return list(map(stem, words(text), repeat(language)))
 
 
 def content_words(text: str, language: str = ENGLISH) -> list[str]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Protocol
 
 from second_brain.contracts import RetrievalFilters
-from second_brain.language.markup import plain_text
+from second_brain.language.markup import for_models, plain_text
 from second_brain.language.periods import Period
 from second_brain.language.terms import ENGLISH
 from second_brain.notes.model import Place
@@ -73,7 +73,7 @@ class Hit:
 
     @cached_property
     def model_text(self) -> str:
-        return f"{self.label}. {self.context} {plain_text(self.text)}"
+        return f"{self.label}. {self.context} {for_models(plain_text(self.text))}"
 
 
 @dataclass

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from second_brain.encoders.reader import Reader
 from second_brain.language.dates import spoken_date
+from second_brain.language.markup import for_models
 from second_brain.language.terms import count_words
 from second_brain.providers.protocol import Hit
 from second_brain.recall.ranking import Ranked
@@ -60,7 +61,7 @@ def _needs_no_span(statement: Statement, reading: Reading) -> bool:
 def _in_third_person(statement: Statement) -> str:
     """The reader cannot tell who "I" is in a transcript, so it is told."""
     if not (name := statement.speaker):
-        return statement.text
+        return for_models(statement.text) if statement.is_code else statement.text
     return _SELF_WORD.sub(lambda m: _SELF[m[0].lower().replace("’", "'")].format(name), statement.text)
 
 

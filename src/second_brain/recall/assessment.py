@@ -21,7 +21,7 @@ from second_brain.recall.confidence import ConfidenceModel, Estimate, Profile
 from second_brain.recall.people import Attribution, attribute, weigh_sides
 from second_brain.recall.question import Question
 from second_brain.recall.ranking import Ranked, arrange, fuse, in_period, prefer_whole_sentences, rerank
-from second_brain.recall.settings import Ranking
+from second_brain.recall.settings import THOROUGH, WIDE, Cascade, Ranking
 from second_brain.recall.signals import Signals, gather_signals
 from second_brain.recall.statements import Reading
 
@@ -31,7 +31,6 @@ SETTLED_HIGH = 0.9
 _SURE_MARGIN = 2.0
 _CLOSE_SECOND = 0.5
 _ATTRIBUTED_PASSAGES = 5
-_ACCURATE_RERANKED = 24
 
 
 @dataclass
@@ -92,7 +91,10 @@ class Assessor:
         if not ranked:
             return assessment
         if request.mode != "fast" and result.embedder:
-            self._rerank(assessment, request.mode == "accurate", stages)
+            cascade = (
+                THOROUGH if request.mode == "accurate" else WIDE if reading.people or follow_up.context else Cascade()
+            )
+            self._rerank(assessment, cascade, stages)
         if not assessment.reranked:
             prefer_whole_sentences(ranked, reading, self.ranking)
         arrange(ranked, self.ranking)
@@ -101,25 +103,24 @@ class Assessor:
             assessment.attribution = attribute([entry.hit for entry in ranked[:_ATTRIBUTED_PASSAGES]], reading)
             self._weigh_speakers(assessment)
             self._estimate(assessment, request, _profile(assessment))
-        unsettled = self.settled[0] <= assessment.probability <= self.settled[1]
+        # The reader was trained on questions of fact, and says little about how-tos or bare keywords.
+        readable = question.wants not in ("keywords", "method")
+        unsettled = readable and self.settled[0] <= assessment.probability <= self.settled[1]
         if assessment.reranked and question.kind == "answer" and (request.mode == "accurate" or unsettled):
             self._read(assessment, request, stages)
         return assessment
 
-    def _rerank(self, assessment: Assessment, thorough: bool, stages: list[TraceStage]) -> None:
+    def _rerank(self, assessment: Assessment, cascade: Cascade, stages: list[TraceStage]) -> None:
         reranker, result = self._models.reranker_for(assessment.result.language), assessment.result
         if reranker is None:
             return
-        weights = self.ranking
-        if thorough:
-            weights = replace(weights, first_round=_ACCURATE_RERANKED, most_reranked=_ACCURATE_RERANKED)
 
         def score(hits: list[Hit]) -> list[float]:
             return reranker.score(result.text, [hit.model_text for hit in hits])
 
         with timed(stages, "rerank", len(assessment.ranked)) as stage:
             try:
-                stage.candidates_after = rerank(assessment.ranked, score, weights)
+                stage.candidates_after = rerank(assessment.ranked, score, self.ranking, cascade)
                 assessment.reranked = True
             except ModelUnavailableError as error:
                 result.notices.append(f"The passages were not reranked, because {error}.")

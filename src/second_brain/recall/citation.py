@@ -1,5 +1,6 @@
 """A hit as callers see it."""
 
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote
 
@@ -25,10 +26,15 @@ def candidate_of(hit: Hit, relevance: float) -> ContextCandidate:
     )
 
 
+@lru_cache(maxsize=1024)
+def _is_in_a_vault(folder: Path) -> bool:
+    return any((above / ".obsidian").is_dir() for above in (folder, *folder.parents))
+
+
 def _uri(hit: Hit) -> str:
     if hit.path is None:
         return f"{hit.provider}:{quote(hit.id)}"
     path = Path(hit.path)
-    if path.suffix.lower() in (".md", ".canvas") and any((folder / ".obsidian").is_dir() for folder in path.parents):
+    if path.suffix.lower() in (".md", ".canvas") and _is_in_a_vault(path.parent):
         return f"obsidian://open?path={quote(hit.path, safe='')}"
     return path.as_uri() + (f"#page={hit.place.number}" if hit.place and hit.place.unit == "page" else "")

@@ -9,7 +9,7 @@ from second_brain.language.periods import WRITTEN_LATER_DAYS
 from second_brain.language.terms import fold
 from second_brain.providers.protocol import Hit
 from second_brain.recall.question import Question
-from second_brain.recall.settings import Ranking
+from second_brain.recall.settings import WIDE, Cascade, Ranking
 from second_brain.recall.statements import Reading
 
 # A list of links mentions everything and says nothing, and front matter is mostly its title.
@@ -17,6 +17,7 @@ _PENALTIES = {"links": 0.8, "properties": 0.25}
 _READ_FOR_SPEAKERS = 16
 _READ_FOR_DEFINITIONS = 8
 _CONVINCING_LOGIT = 2
+_HOPELESS_LOGIT = -5
 _NEIGHBOURHOOD = 10
 _SHORT_NOTE = 6
 _READ_FOR_SENTENCES = 6
@@ -63,7 +64,7 @@ def fuse(hits: Sequence[Hit], reading: Reading, weights: Ranking, embedder: str 
         ranked.append(Ranked(hit, score, score))
     _sort(ranked)
     if question.defines and not reading.people:
-        for entry in ranked[:_READ_FOR_DEFINITIONS]:
+        for entry in [e for e in ranked[:_READ_FOR_DEFINITIONS] if reading.share(set(e.hit.terms)) > 0.99]:
             entry.fused += weights.definition * any(map(reading.is_definition, reading.statements(entry.hit)))
             entry.score = entry.fused
         _sort(ranked)
@@ -76,16 +77,17 @@ def fuse(hits: Sequence[Hit], reading: Reading, weights: Ranking, embedder: str 
     return ranked
 
 
-def rerank(ranked: list[Ranked], score: Callable[[list[Hit]], list[float]], weights: Ranking) -> int:
+def rerank(ranked: list[Ranked], score: Callable[[list[Hit]], list[float]], weights: Ranking, cascade: Cascade) -> int:
     """Rerank in rounds, stopping once the rest are too far behind. Gives how many were reranked."""
     done = 0
-    while done < min(weights.most_reranked, len(ranked)):
+    while done < min(cascade.most, len(ranked)):
         if done:
             best = max(ranked[:done], key=lambda entry: entry.score)
-            doubt = weights.reranker * max(_CONVINCING_LOGIT - (best.logit or 0), 0)
-            if ranked[done].fused + weights.reach + doubt < best.fused:
+            doubt = cascade.doubt * max(_CONVINCING_LOGIT - (best.logit or 0), 0)
+            hopeless = done >= 4 and cascade != WIDE and (best.logit or 0) < _HOPELESS_LOGIT
+            if hopeless or ranked[done].fused + cascade.reach + doubt < best.fused:
                 break
-        batch = ranked[done : min(done + (2 if done else weights.first_round), weights.most_reranked)]
+        batch = ranked[done : min(done + (2 if done else cascade.first_round), cascade.most)]
         for entry, logit in zip(batch, score([entry.hit for entry in batch]), strict=True):
             entry.logit = logit
             entry.score = entry.fused + weights.reranker * logit - _PENALTIES.get(entry.hit.kind, 0)

@@ -20,10 +20,22 @@ class Ranking:
     neighbour: float = 0.4
     same_note: float = 2.0
     reranker: float = 0.15
-    first_round: int = 4
-    """Passages reranked at first. Later ones are reranked while within `reach` of the best."""
-    most_reranked: int = 12
-    reach: float = 0.8
+
+
+@dataclass(frozen=True)
+class Cascade:
+    """How far reranking goes: a first round, then two at a time while the next is within reach of the best."""
+
+    first_round: int = 2
+    most: int = 12
+    reach: float = 0.3
+    doubt: float = 0.08
+    """How much further the reach goes for each logit that the best one lacks."""
+
+
+# Words and meaning rank transcripts and follow-ups less well, which leaves the reranker more to do.
+WIDE = Cascade(first_round=4, reach=0.8, doubt=0.15)
+THOROUGH = Cascade(first_round=24, most=24)
 
 
 @dataclass(frozen=True)

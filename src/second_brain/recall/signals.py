@@ -85,7 +85,8 @@ def gather_signals(
         "name_missing": hit.language != "german"
         and any(not set(terms(n, hit.language)) & set(hit.terms) for n in reading.names),
         "number_missing": any(
-            number not in hit.model_text and number != str(hit.date)[:4] for number in question.numbers
+            number not in f"{hit.label} {hit.context} {hit.text}" and number != str(hit.date)[:4]
+            for number in question.numbers
         ),
         "negation_missing": question.negated and not NEGATION.search(statement.text),
         "value_missing": question.wants in ("date", "amount", "name") and not has_value,

@@ -8,7 +8,7 @@ from itertools import groupby, islice, pairwise
 from pathlib import PurePath
 
 from second_brain.language.dates import MONTHS
-from second_brain.language.markup import LINK, WIKILINK, one_line, plain_text
+from second_brain.language.markup import LINK, WIKILINK, one_line
 from second_brain.language.phrasing import FILLER, names_in, subject_words
 from second_brain.language.sentences import sentence_spans, turn_starts
 from second_brain.language.terms import ENGLISH, fold, stem, terms
@@ -68,7 +68,7 @@ class Statement:
         raw = self.hit.text[self.start : self.end]
         return raw.strip() if self.is_code else re.sub(r"^[-*+] (?:\[[ xX]\] )?", "", one_line(raw))
 
-    @property
+    @cached_property
     def is_code(self) -> bool:
         return self.hit.text[self.start : self.end].lstrip().startswith("```")
 
@@ -111,6 +111,7 @@ class Reading:
         self.terms: list[Term] = [term for term in result.terms if term.word not in left_out] or result.terms
         self._weight = sum(term.weight for term in self.terms) or 1.0
         self._statements: dict[str, list[Statement]] = {}
+        self._best: dict[str, Statement] = {}
 
     def share(self, found: Collection[str]) -> float:
         """The share of the question's weight among some terms."""
@@ -127,7 +128,9 @@ class Reading:
         return self._statements[hit.id]
 
     def best_statement(self, hit: Hit) -> Statement:
-        return max(self.statements(hit), key=self.fit)
+        if hit.id not in self._best:
+            self._best[hit.id] = max(self.statements(hit), key=self.fit)
+        return self._best[hit.id]
 
     def fit(self, statement: Statement) -> float:
         """How likely a sentence is to be the answer, as far as words can tell."""
@@ -158,6 +161,8 @@ class Reading:
             opening = next(s for s in self.statements(hit) if not s.only_points and len(s.terms) >= 6)
             if opening is statement and hit.kind != "properties":
                 return True
+        if statement.share < 0.99:
+            return False
         for word in islice(re.finditer(r"\w+", text), len(self.terms) + 4):
             if self.share(terms(text[: word.end()], hit.language)) > 0.99:
                 return _DEFINING.match(text, word.end()) is not None
@@ -210,9 +215,10 @@ def _split(hit: Hit) -> list[Statement]:
         begun = [turn for turn in turns if turn[0] < end]
         if begun:
             start, speaker = max(start, begun[-1][1]), begun[-1][2]
-        if plain_text(text[start:end]):
-            statements.append(Statement(hit, start, end, speaker, len(begun)))
-    _attribute_turns(statements, hit.speakers)
+        if (statement := Statement(hit, start, end, speaker, len(begun))).text:
+            statements.append(statement)
+    if hit.speakers:
+        _attribute_turns(statements, hit.speakers)
     return statements or [Statement(hit, 0, len(text), speaker, 0)]
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from second_brain.language.markup import plain_text
+from second_brain.language.markup import for_models, plain_text
 from second_brain.language.terms import terms
 from second_brain.notes.formats import LIGHT_EXTENSIONS
 from second_brain.notes.links import link_name
@@ -20,7 +20,7 @@ _LONG_NOTE_PASSAGES = 50
 
 def embedding_text(own_title: str, heading: str, context: str, plain: str) -> str:
     """It leaves out the file's name, so that renaming a note changes no vector."""
-    return " ".join(filter(None, [", ".join(filter(None, [own_title, heading])), context, plain]))
+    return " ".join(filter(None, [", ".join(filter(None, [own_title, heading])), context, for_models(plain)]))
 
 
 @dataclass(frozen=True)
