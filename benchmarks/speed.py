@@ -108,10 +108,10 @@ def main() -> None:
             set_up = [["qmd", "collection", "add", copy, "--name", "notes"]]
             print("qmd, keywords only:", other_tool(set_up, ["qmd", "search"], scratch / "qmd", {}), flush=True)
         if shutil.which("basic-memory"):
-            settings = {"BASIC_MEMORY_HOME": copy, "BASIC_MEMORY_SEMANTIC_SEARCH_ENABLED": "false"}
+            settings = {"BASIC_MEMORY_HOME": copy, "BASIC_MEMORY_DEFAULT_SEARCH_TYPE": "text"}
             settings |= {"BASIC_MEMORY_NO_PROMOS": 1, "BASIC_MEMORY_AUTO_UPDATE": "false"}
             search = ["basic-memory", "tool", "search-notes"]
-            figures = other_tool([["basic-memory", "reindex"]], search, scratch / "basic-memory", settings)
+            figures = other_tool([["basic-memory", "reindex", "--search"]], search, scratch / "basic-memory", settings)
             print("basic-memory, keywords only:", figures)
 
 

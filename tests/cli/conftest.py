@@ -18,7 +18,7 @@ def run(capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments, input=""):
-        monkeypatch.setattr("sys.stdin", io.StringIO(input))
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(input.encode()), encoding="utf-8"))
         return Outcome(app.run([str(argument) for argument in arguments]), *capsys.readouterr())
 
     return run

@@ -22,7 +22,7 @@ def test_add_sync_and_forget_count_what_changed(run, flat, write, notes):
 
 
 def test_status_says_why_a_file_was_skipped(run, flat, write, notes):
-    binary = write("photo.md", b"\0\0\1")
+    binary = write("photo.md", b"\0\0\1" * 20)
     assert run("add", notes).out.endswith("1 skipped; `brain status` says why.\n")
     assert run("status").out == (
         f"1 note, 2 passages, 0 embedded.\n  {notes}  (1 note)\n\nSkipped:\n  {binary}  binary data, not text\n"

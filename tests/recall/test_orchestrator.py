@@ -79,5 +79,5 @@ def test_an_unknown_provider_is_refused_with_the_choices(recall):
 
 
 def test_a_question_is_found_by_meaning_without_a_shared_word(examples):
-    best = examples.search("puppy painkiller").context_packet.candidates[:3]
+    best = examples.search("canine lameness").context_packet.candidates[:3]
     assert "Rex" in [candidate.origin.title for candidate in best]

@@ -30,6 +30,7 @@ _WANTED: list[tuple[Wanted, str]] = [
     ("thing", r"[?？]"),
 ]
 NEGATION = re.compile(r"\b(?:not|never|no|none|without|cannot|neither|nor|nicht|kein\w*)\b|n['’]t\b", re.IGNORECASE)
+_PAST = re.compile(r"\b(?:did|was|were|had|originally|first|before|used to)\b", re.IGNORECASE)
 _OVERVIEW = re.compile(
     r"^(?:what (?:do|did|have) (?:i|we) (?:know|written|write|noted?|learn\w*|have|got)(?: down)? (?:about|on)"
     r"|what do my notes say (?:about|on)|(?:tell|show|give) me (?:everything|all|an overview|what i know)"
@@ -55,6 +56,7 @@ class Question:
     names: tuple[str, ...]
     numbers: tuple[str, ...]
     negated: bool
+    past: bool
     pronoun: str | None
     """A pronoun, or a phrase like "this language", that nothing in the conversation explains."""
     unnamed: tuple[str, ...]
@@ -94,6 +96,7 @@ def understand(query: str, context: str, today: date, date_order: str | None) ->
             re.findall(r"(?<![\w.-])\d+(?:[.,]\d+)*", undated if period and len(period.phrase) > 4 else text)
         ),
         negated=bool(NEGATION.search(text)),
+        past=bool(_PAST.search(text)),
         pronoun=pronoun[0] if pronoun else next(iter(pointed), None),
         unnamed=unnamed,
         undated=undated,

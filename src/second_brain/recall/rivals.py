@@ -25,7 +25,6 @@ _CHANGE = re.compile(
     r"|raised to|increased to|reduced to|updated?|replaced|slipped|new)\b",
     re.IGNORECASE,
 )
-_PAST = re.compile(r"\b(?:did|was|were|had|originally|first|before|used to)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ def _claims(statement: Statement, reading: Reading) -> set[str]:
     asked = set(terms(reading.question.text))
     if reading.question.wants in ("date", "amount", "name"):
         values = {value for value in statement.values(reading.question.wants) if not set(terms(value)) <= asked}
-        if values or reading.question.wants != "date" or not statement.hit.dated:
+        if values or not reading.is_answered_by_its_date(statement.hit):
             return values
         return {str(statement.hit.date)}
     return {stem(word) for word in subject_words(statement.text)} - asked
@@ -81,7 +80,7 @@ def _differ(first: Statement, second: Statement, reading: Reading) -> bool:
 def _supersedes(newer: Statement, older: Statement, reading: Reading) -> bool:
     """Only dates that the person wrote count, and never a note that a model wrote over one of theirs."""
     question = reading.question
-    if str(newer.hit.date) <= str(older.hit.date) or question.period or _PAST.search(question.text):
+    if str(newer.hit.date) <= str(older.hit.date) or question.period or question.past:
         return False
     if (newer.hit.generated and not older.hit.generated) or (newer.about != older.about and reading.people):
         return False

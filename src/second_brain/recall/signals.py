@@ -68,7 +68,7 @@ def gather_signals(
     question, best, statement = reading.question, ranked[:3], answer.statement
     hit = statement.hit
     passage_words = max(reading.share(set(entry.hit.terms)) for entry in best)
-    has_value = statement.values(question.wants) - set(question.names) or (question.wants == "date" and hit.dated)
+    has_value = statement.values(question.wants) - set(question.names) or reading.is_answered_by_its_date(hit)
     timely = [in_period(question, entry.hit) for entry in best]
     label = set(terms(hit.label, hit.language))
     unnamed = [phrase for phrase in question.unnamed if not label & set(terms(phrase)[1:])]

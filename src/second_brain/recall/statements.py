@@ -138,8 +138,13 @@ class Reading:
         about_other = self.people and statement.about and statement.about not in self.people
         asks_or_heads = statement.text.endswith("?") or len(statement.terms) < 3
         fit = statement.reach + 0.2 * bool(has_value) - 0.2 * bool(about_other) - 0.25 * asks_or_heads
+        fit += 0.4 * bool(has_value and self.question.wants == "date" and not self.question.past)
         fit += 0.35 * (self.question.wants in ("method", "keywords") and self._introduces_code(statement))
         return fit + 0.5 * self.is_definition(statement) - 0.7 * statement.only_points
+
+    def is_answered_by_its_date(self, hit: Hit) -> bool:
+        """An entry's own date tells when something happened, but not when something is."""
+        return self.question.wants == "date" and self.question.past and hit.dated
 
     def _introduces_code(self, statement: Statement) -> bool:
         pairs = pairwise(self.statements(statement.hit))
