@@ -1,6 +1,8 @@
 """Every test gets a temporary home. The model cache stays the user's own, so models are converted once."""
 
 import os
+import shutil
+import socket
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -9,8 +11,11 @@ from pathlib import Path
 import pytest
 
 from second_brain import Brain
+from tests.stand_ins.chat_server import ChatServer
 
 EXAMPLE_NOTES = Path(__file__).parent.parent / "examples" / "notes"
+# Read now, because every test starts without the SECOND_BRAIN_ variables.
+REQUIRE_ALL = os.environ.get("SECOND_BRAIN_TESTS_REQUIRE_ALL") == "1"
 
 
 def isolate(patch: pytest.MonkeyPatch, home: Path) -> None:
@@ -18,6 +23,29 @@ def isolate(patch: pytest.MonkeyPatch, home: Path) -> None:
         patch.delenv(name)
     patch.setenv("SECOND_BRAIN_HOME", str(home))
     patch.setenv("SECOND_BRAIN_BACKGROUND", "false")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def closed_port() -> Iterator[str]:
+    """An address that refuses connections. It stands for Anthropic and Ollama, so no test can reach a real model."""
+    with socket.socket() as held, pytest.MonkeyPatch.context() as patch:
+        held.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{held.getsockname()[1]}"
+        for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "OPENAI_"))]:
+            patch.delenv(name)
+        patch.setenv("ANTHROPIC_BASE_URL", address)
+        patch.setenv("OLLAMA_HOST", address)
+        yield address
+
+
+@pytest.fixture(scope="session")
+def require() -> Callable[[str], str]:
+    """The path of a program. Without it the test is skipped, or fails if SECOND_BRAIN_TESTS_REQUIRE_ALL is 1."""
+
+    def require(program: str) -> str:
+        return shutil.which(program) or (pytest.fail if REQUIRE_ALL else pytest.skip)(f"{program} is not on PATH")
+
+    return require
 
 
 @pytest.fixture(autouse=True)
@@ -55,11 +83,39 @@ def keywords_only(home: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setenv("SECOND_BRAIN_EMBEDDER", "none")
 
 
+def serve_chat(server: ChatServer, patch: pytest.MonkeyPatch) -> Iterator[ChatServer]:
+    with server:
+        for name, value in server.environment.items():
+            patch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+def anthropic_server(home: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[ChatServer]:
+    """A stand-in for Anthropic, set as the chat model. It counts as remote."""
+    yield from serve_chat(ChatServer("anthropic"), monkeypatch)
+
+
+@pytest.fixture
+def openai_server(home: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[ChatServer]:
+    """A stand-in for a local server, set as the chat model, with a local server's small context and concurrency."""
+    yield from serve_chat(ChatServer("openai"), monkeypatch)
+
+
+@pytest.fixture
+def waits(monkeypatch: pytest.MonkeyPatch) -> list[float]:
+    """The waits between a chat model's attempts in this process, recorded and not waited."""
+    recorded: list[float] = []
+    monkeypatch.setattr("second_brain.llm.retries.sleep", recorded.append)
+    return recorded
+
+
 @pytest.fixture
 def brain(home: Path, request: pytest.FixtureRequest) -> Iterator[Brain]:
-    # Settings are read on opening, so `keywords_only` has to come first wherever the test lists it.
-    if "keywords_only" in request.fixturenames:
-        request.getfixturevalue("keywords_only")
+    # Settings are read on opening, so these have to come first wherever the test lists them.
+    for name in ("keywords_only", "anthropic_server", "openai_server"):
+        if name in request.fixturenames:
+            request.getfixturevalue(name)
     with Brain(home) as opened:
         yield opened
 
