@@ -55,4 +55,6 @@ def warm(*command: object, env: Mapping[str, object] | None = None) -> tuple[flo
 
 
 def megabytes_in(folder: Path) -> float:
-    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file() and not file.is_symlink()) / 1e6
+    """An environment's size, without the installer that every environment starts with."""
+    files = (file for file in folder.rglob("*") if not {"pip", "setuptools"} & set(file.parts))
+    return sum(file.stat().st_size for file in files if file.is_file() and not file.is_symlink()) / 1e6

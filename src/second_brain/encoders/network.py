@@ -37,6 +37,8 @@ class Network:
         tokenizer.truncation = Truncation(max_length=self.max_tokens)
         self._tokenizer = tokenizer.compile()
         self._words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
+        # More calls at once than cores finish no sooner, and each keeps its working memory for good.
+        self._turns = threading.Semaphore(max(core_count() // threads, 1))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 3
@@ -59,7 +61,8 @@ class Network:
             "positions": np.arange(len(ids), dtype=np.int64)[None],
             "types": np.array([types], dtype=np.int64),
         }
-        output: Floats = self._session.run(None, inputs)[0][0]
+        with self._turns:
+            output: Floats = self._session.run(None, inputs)[0][0]
         return output
 
 

@@ -14,7 +14,7 @@ from second_brain.providers.local.index_file import get_meta
 # Signs are stored for this many passages a row, so an edit rewrites little and loading is quick.
 SIGN_BLOCK = 256
 # benchmarks/vector_recall.py holds these against an exact scan.
-SHORTEST_SHORTLIST = 400
+SHORTEST_SHORTLIST = 700
 LONGEST_SHORTLIST = 3000
 _SHORTLIST_SHARE = 0.025
 _SCAN_STEP = 32_768
