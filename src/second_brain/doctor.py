@@ -1,6 +1,7 @@
 """Checks a home from end to end, and says what to do about whatever is wrong."""
 
 import os
+import shlex
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -12,12 +13,16 @@ from second_brain.deps import Parts
 from second_brain.errors import BrainError, ModelUnavailableError
 from second_brain.indexing.indexer import replace_if_damaged
 from second_brain.language.terms import ENGLISH
+from second_brain.llm.chat_model import NO_MODEL
+from second_brain.llm.discovery import find_ollama, listed_models
+from second_brain.llm.endpoint import endpoint_for
 from second_brain.providers.local.index_file import IndexFile
 from second_brain.recall.confidence import read_calibration
 from second_brain.services.sqlite import DamagedDatabaseError
 from second_brain.services.state import open_state
 
 _LOW_DISK_MEGABYTES = 200
+_MOST_MODELS_NAMED = 8
 _SAVE_STATE = (
     "Restore it from a backup, or move state.db* aside and `brain add` your folders again; your notes are not affected."
 )
@@ -61,6 +66,7 @@ def _home(settings: Settings) -> Iterator[Check]:
             yield from _guarded("confidence", lambda: _calibration(parts))
             yield from _guarded("index", lambda: _folder_indexes(parts))
             yield from _guarded("index", lambda: _index(parts))
+    yield from _guarded("chat model", lambda: _chat_model(settings))
 
 
 def _state(settings: Settings) -> Iterator[Check]:
@@ -121,3 +127,31 @@ def _models(parts: Parts, language: str) -> Iterator[Check]:
         except ModelUnavailableError as error:
             advice = f"Check the network, proxy and HF_ENDPOINT, or set {name} to a model's folder."
             yield Check(name=name, ok=False, detail=str(error), advice=advice)
+
+
+def _chat_model(settings: Settings) -> Iterator[Check]:
+    if not (endpoint := endpoint_for(settings)):
+        yield _no_chat_model()
+        return
+    listed = listed_models(endpoint)
+    # Only advice: llama.cpp answers to any name, and services leave aliases off their lists.
+    is_unlisted = listed and not {endpoint.model, f"{endpoint.model}:latest"} & set(listed)
+    advice = f"The server does not list that model. It has {_some(listed)}." if is_unlisted else None
+    place = "remote, so private notes are kept from it" if endpoint.remote else "on this machine"
+    yield Check(name="chat model", ok=True, detail=f"{endpoint}; {place}", advice=advice)
+
+
+def _no_chat_model() -> Check:
+    if not (ollama := find_ollama()):
+        return Check(name="chat model", ok=True, detail="none; `ask` needs none", advice=NO_MODEL)
+    address, models = ollama
+    detail = f"none, but Ollama is running at {address} with {_some(models) or 'no chat model'}"
+    advice = "Fetch one with `ollama pull`, then run this again."
+    if models:
+        advice = f"To use it, set SECOND_BRAIN_MODEL={shlex.quote(models[0])} SECOND_BRAIN_BASE_URL={address}/v1"
+    return Check(name="chat model", ok=True, detail=detail, advice=advice)
+
+
+def _some(models: list[str]) -> str:
+    more = len(models) - _MOST_MODELS_NAMED
+    return ", ".join(models[:_MOST_MODELS_NAMED]) + (f" and {more} more" if more > 0 else "")

@@ -1,0 +1,1 @@
+"""Chat models, behind one small class with one retry policy."""
