@@ -190,8 +190,8 @@ class _Handler(BaseHTTPRequestHandler):
             "/v1/models": {"object": "list", "data": [{"id": name} for name in models]},
             "/api/tags": {"models": [{"name": name, "model": name} for name in models]},
         }
-        if self.headers.get("x-api-key", KEY) != KEY:
-            self._fail(failure(401, "invalid x-api-key"))
+        if self.server.chat.protocol == "anthropic" and self.headers["Authorization"] != f"Bearer {KEY}":
+            self._fail(failure(401, "invalid API key"))
         elif listing := listings.get(self.path.partition("?")[0]):
             self._send(Reply(), listing)
         else:

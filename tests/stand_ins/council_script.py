@@ -14,7 +14,7 @@ ARCHITECT, LEAD, FINANCE = SEATS = ["Senior Architect", "Tech Lead", "Financial 
 NOTE = """# Billing monolith
 
 We may move billing off the monolith, as a service or a module, since billing caused four incidents last quarter.
-The goal is fewer by June, with six engineers.
+The goal is fewer, and the engineers must finish what they start.
 """
 CITATION = {"source": 1, "quote": "four incidents last quarter"}
 
