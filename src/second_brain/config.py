@@ -22,6 +22,18 @@ _Model = Annotated[
 ]
 
 
+class McpServerSettings(BaseModel):
+    """A server that plans may call: a `command` to start, or a `url`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    command: str | None = None
+    args: list[str] = Field(default_factory=list)
+    env: dict[str, str] = Field(default_factory=dict)
+    url: str | None = None
+    headers: dict[str, str] = Field(default_factory=dict)
+
+
 class Settings(BaseModel):
     """Every setting. docs/settings.md explains each."""
 
@@ -40,6 +52,23 @@ class Settings(BaseModel):
     follow_links: bool = False
     date_order: Literal["dmy", "mdy"] | None = None
     mcp_token: str | None = Field(None, repr=False)
+    model: str | None = None
+    base_url: str | None = Field(None, repr=False)
+    api_key: str | None = Field(None, repr=False)
+    context_tokens: int | None = Field(None, ge=512)
+    model_concurrency: int | None = Field(None, ge=1)
+    model_timeout: float | None = Field(None, gt=0)
+    council_interactive: bool = True
+    council_cycles: int = Field(10, ge=1)
+    council_extended_cycles: int = Field(20, ge=1)
+    council_idle_hours: float = Field(168, gt=0, le=1_000_000)
+    run_plans: bool = False
+    parallel_steps: int = Field(8, ge=1, le=256)
+    most_replans: int = Field(2, ge=0)
+    subplan_depth: int = Field(2, ge=0)
+    sandbox: Literal["monty", "bubblewrap"] = "monty"
+    mcp_servers: dict[str, McpServerSettings] = Field(default_factory=dict, repr=False)
+    log: Literal["info", "debug"] | None = None
 
     @classmethod
     def load(cls, home: str | os.PathLike[str] | None = None, **overrides: Any) -> "Settings":

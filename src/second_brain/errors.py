@@ -3,7 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-__all__ = ["BrainError", "InvalidInputError", "ModelUnavailableError", "NotFoundError", "SettingsError", "StorageError"]
+__all__ = [
+    "BrainError",
+    "ChatModelError",
+    "InvalidInputError",
+    "InvalidPlanError",
+    "ModelUnavailableError",
+    "NotFoundError",
+    "SettingsError",
+    "StorageError",
+]
 
 
 class BrainError(Exception):
@@ -12,6 +21,15 @@ class BrainError(Exception):
 
 class InvalidInputError(BrainError, ValueError):
     """An argument is outside what is allowed."""
+
+
+class InvalidPlanError(InvalidInputError):
+    """A plan cannot be run. `problems` lists everything that is wrong with it."""
+
+    def __init__(self, problems: Sequence[str]) -> None:
+        more = f"; and {len(problems) - 5} more" if len(problems) > 5 else ""
+        super().__init__(f"The plan is not valid: {'; '.join(problems[:5])}{more}")
+        self.problems = list(problems)
 
 
 class NotFoundError(BrainError, LookupError):
@@ -24,6 +42,10 @@ class SettingsError(BrainError):
 
 class ModelUnavailableError(BrainError):
     """A local model could not be fetched, converted or loaded."""
+
+
+class ChatModelError(BrainError, RuntimeError):
+    """No chat model is set, or it could not give a usable reply."""
 
 
 class StorageError(BrainError):

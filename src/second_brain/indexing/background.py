@@ -24,7 +24,8 @@ def finish_in_background(settings: Settings, index_folder: Path, notes: Path | N
 
 
 def _start(settings: Settings, notes: Path | None) -> None:
-    chosen = settings.model_dump(mode="json", exclude_none=True)
+    # Indexing needs no table of servers, which a variable could not hold.
+    chosen = settings.model_dump(mode="json", exclude_none=True, exclude={"mcp_servers"})
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", "second_brain.cli.finish", *([str(notes)] if notes else [])],
         env=os.environ | {f"SECOND_BRAIN_{name.upper()}": str(value) for name, value in chosen.items()},

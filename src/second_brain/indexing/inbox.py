@@ -18,7 +18,9 @@ _TITLE_WORDS = 8
 _NAME_BYTES = 120
 
 
-def write_note(inbox: Path, text: str, title: str | None, tags: list[str], *, generated: bool) -> SavedNote:
+def write_note(
+    inbox: Path, text: str, title: str | None, tags: list[str], *, generated: bool, private: bool = False
+) -> SavedNote:
     """Raises InvalidInputError for empty or huge text, and StorageError if the inbox cannot be written."""
     if not text.strip():
         raise InvalidInputError("There is nothing to remember: the text is empty.")
@@ -31,7 +33,7 @@ def write_note(inbox: Path, text: str, title: str | None, tags: list[str], *, ge
     # JSON is valid YAML, so nothing in a title can become another property.
     lines = [f"title: {json.dumps(title, ensure_ascii=False)}", f"date: {date.today()}"]
     lines += [f"tags: {json.dumps(list(map(tag_name, tags)), ensure_ascii=False)}"] * bool(tags)
-    lines += ["generated: true"] * generated
+    lines += ["generated: true"] * generated + ["private: true"] * private
     content = "\n".join(["---", *lines, "---", "", text.strip(), ""]).encode(errors="replace")
     name = " ".join(re.sub(r"[^\w\s'-]", " ", title).split()).encode()[:_NAME_BYTES].decode(errors="ignore")
     if reason_by_name(f"{date.today()} {name}.md", is_folder=False):

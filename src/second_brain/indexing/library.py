@@ -120,12 +120,14 @@ class Library:
             raise NotFoundError(f"{path} is not in the index. `brain status` lists what is.")
         return self._report(Changes(removed=max(removed)))
 
-    def remember(self, text: str, title: str | None, tags: list[str], *, generated: bool) -> SavedNote:
+    def remember(
+        self, text: str, title: str | None, tags: list[str], *, generated: bool, private: bool = False
+    ) -> SavedNote:
         from second_brain.indexing.inbox import write_note
 
         if not self.scope.allows(self._inbox):
             raise InvalidInputError("The inbox is among the excluded folders, so nothing can be remembered here.")
-        saved = write_note(self._inbox, text, title, tags, generated=generated)
+        saved = write_note(self._inbox, text, title, tags, generated=generated, private=private)
         path = Path(saved.path)
         # Adding a forgotten inbox again would bring its old notes back.
         self._registry.add(path if self._registry.current().is_forgotten(path) else self._whole_inbox)

@@ -56,3 +56,8 @@ def one_line(text: str) -> str:
     # A link with code in its label is not seen until the code's own marks are passed over.
     plain = plain_text(LINK.sub(r"\1", text) if "[`" in text or "`](" in text else text)
     return " ".join(re.sub(r"(?m)^[ \t]*```.*$|-{4,}|={4,}", " ", plain).split())
+
+
+def inert(text: str) -> str:
+    """Text as one Markdown paragraph with no HTML, link or picture: a host would fetch what a note points at."""
+    return re.sub(r"[<\\]|(?<=\])[(:]|^#", r"\\\g<0>", " ".join(text.split()))

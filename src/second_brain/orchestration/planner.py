@@ -1,12 +1,11 @@
 """One turn of a conversation: resolve the question, recall, and word the reply."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, get_args
 
 from second_brain.contracts import (
-    ContextCandidate,
     ContextPacket,
     ConversationTurn,
     Excerpt,
@@ -24,6 +23,7 @@ from second_brain.orchestration import wording
 from second_brain.orchestration.channels import other_channel
 from second_brain.orchestration.follow_ups import Meaning, resolve
 from second_brain.recall.branches import next_action
+from second_brain.recall.citation import sources_of
 from second_brain.recall.orchestrator import RecallOrchestrator
 from second_brain.services.conversation import ConversationStore
 from second_brain.services.trace import TraceCollector
@@ -155,10 +155,3 @@ def _everything_cited(packet: ContextPacket) -> list[Source]:
         named = Source(id=e.candidate_id, provider=packet.provider, text=e.text, score=0, **dict(e.origin))
         sources.setdefault(named.id, named)
     return list(sources.values())
-
-
-def sources_of(candidates: Sequence[ContextCandidate]) -> list[Source]:
-    return [
-        Source(id=c.id, provider=c.source, text=c.content, score=c.confidence, **dict(c.origin or Origin()))
-        for c in candidates
-    ]

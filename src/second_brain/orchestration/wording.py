@@ -1,11 +1,11 @@
 """The words of each kind of reply."""
 
 from collections.abc import Sequence
-from pathlib import PurePath
 
-from second_brain.contracts import ContextPacket, Excerpt, Findings, Origin, ReasonCode
+from second_brain.contracts import ContextPacket, Excerpt, Findings, ReasonCode
 from second_brain.language.dates import spoken_date
 from second_brain.orchestration.options import list_options
+from second_brain.recall.citation import place_of
 
 _FALLBACKS = {
     ReasonCode.EMPTY_QUERY: "There is no question to answer. Ask about something in your notes.",
@@ -16,14 +16,6 @@ _ELSEWHERE = {
     ReasonCode.JUDGEMENT_CALL: "This is a judgement call that your notes don't settle: try `brain council`.",
     ReasonCode.TASK: "This is a task rather than a question for your notes: try `brain plan`.",
 }
-
-
-def place_of(origin: Origin) -> str:
-    """Such as `home/Flat.md:14  Lease › Term`."""
-    file = "/".join(PurePath(origin.path).parts[-2:]) if origin.path else origin.title
-    if location := origin.location:
-        file += f":{location.line}" if location.line else f", {location}"
-    return "  ".join(filter(None, [file, origin.heading, "(written by a model)" if origin.generated else ""]))
 
 
 def _cited(text: str, excerpts: Sequence[Excerpt]) -> str:

@@ -1,10 +1,11 @@
 """A hit as callers see it."""
 
+from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from urllib.parse import quote
 
-from second_brain.contracts import ContextCandidate, Location, Origin
+from second_brain.contracts import ContextCandidate, Location, Origin, Source
 from second_brain.providers.protocol import Hit
 
 
@@ -24,6 +25,21 @@ def candidate_of(hit: Hit, relevance: float) -> ContextCandidate:
     return ContextCandidate(
         id=hit.id, content=hit.text, source=hit.provider, confidence=round(relevance, 4), origin=origin_of(hit)
     )
+
+
+def sources_of(candidates: Sequence[ContextCandidate]) -> list[Source]:
+    return [
+        Source(id=c.id, provider=c.source, text=c.content, score=c.confidence, **dict(c.origin or Origin()))
+        for c in candidates
+    ]
+
+
+def place_of(origin: Origin) -> str:
+    """Such as `home/Flat.md:14  Lease › Term`."""
+    file = "/".join(PurePath(origin.path).parts[-2:]) if origin.path else origin.title
+    if location := origin.location:
+        file += f":{location.line}" if location.line else f", {location}"
+    return "  ".join(filter(None, [file, origin.heading, "(written by a model)" if origin.generated else ""]))
 
 
 @lru_cache(maxsize=1024)

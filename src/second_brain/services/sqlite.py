@@ -55,6 +55,14 @@ class Database:
                     db.execute(statement)
                 db.execute(f"PRAGMA user_version = {number}")
 
+    def erase(self, statement: str, *values: object) -> bool:
+        """Run a DELETE so that no trace stays in the file. Gives whether there was anything to delete."""
+        with self.write() as db:
+            deleted = db.execute(statement, values).rowcount > 0
+        if deleted:
+            self.scrub()
+        return deleted
+
     def scrub(self) -> None:
         """Empty the log, where deleted text would otherwise linger."""
         with self._connection() as db:

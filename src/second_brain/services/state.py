@@ -19,7 +19,16 @@ MIGRATIONS = [
             conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
             turn TEXT NOT NULL)""",
         "CREATE INDEX turns_by_conversation ON turns (conversation)",
-    ]
+    ],
+    [
+        """CREATE TABLE records (
+            id TEXT PRIMARY KEY, kind TEXT NOT NULL, title TEXT NOT NULL, last_active TEXT NOT NULL)""",
+        """CREATE TABLE entries (
+            record TEXT NOT NULL REFERENCES records ON DELETE CASCADE,
+            sequence INTEGER NOT NULL,
+            body TEXT NOT NULL,
+            PRIMARY KEY (record, sequence))""",
+    ],
 ]
 
 

@@ -63,11 +63,7 @@ class SQLiteConversationStore(ConversationStore):
             self._delete("last_active < ?", (datetime.now(UTC) - timedelta(self._keep_days)).isoformat())
 
     def _delete(self, condition: str, value: str) -> bool:
-        with self._state.write() as db:
-            deleted = db.execute(f"DELETE FROM conversations WHERE {condition}", (value,)).rowcount > 0
-        if deleted:
-            self._state.scrub()
-        return deleted
+        return self._state.erase(f"DELETE FROM conversations WHERE {condition}", value)
 
 
 def _touch(db: sqlite3.Connection, session: ConversationState) -> str:

@@ -1,0 +1,212 @@
+"""The council: what it is asked, its sessions and turns, and what it gives back."""
+
+import uuid
+from typing import Any, Literal, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from second_brain.contracts.base import Contract, Text, utc_now
+from second_brain.contracts.source import Source
+
+CouncilStatus = Literal["clarifying", "debating", "awaiting_turns", "complete"]
+Stance = Literal["for", "against", "conditional", "undecided"]
+StopReason = Literal["unanimous", "settled", "ceiling", "one_pass", "one_voice", "no_model"]
+Driver = Literal["model", "host", "none"]
+Depth = Literal["brief", "normal", "deep"]
+TurnKind = Literal[
+    "request", "seating", "answer", "skip", "revisit", "restart", "evidence", "exchange", "failure", "conclusion"
+]
+LONGEST_REQUEST = 4000
+LONGEST_CONTEXT = 20_000
+
+
+class Participant(Contract):
+    """A persona. `model` is set when it has a chat model of its own."""
+
+    name: str
+    remit: str
+    voice: str
+    model: str | None = None
+
+
+class PersonaSelection(Contract):
+    request_type: str
+    participants: list[Participant]
+    reason: str
+
+
+class ClarificationQuestion(Contract):
+    id: str
+    text: str
+    asked_by: list[str]
+    why: str
+    options: list[str] = Field(default_factory=list)
+    round: int = 1
+    if_skipped: str = Field("", description="What is assumed if the question is skipped.")
+
+
+class ClarificationAnswer(Contract):
+    question_id: str
+    text: str
+
+
+class Assumption(Contract):
+    """What stands in for an answer. Revisit `question_id` to replace it."""
+
+    question_id: str
+    text: str
+    basis: Literal["request", "notes", "skipped"]
+    source: Source | None = None
+
+
+class Citation(Contract):
+    source: int = Field(description="The passage's number.")
+    quote: Text = Field(max_length=600, description="A few words copied exactly from that passage.")
+
+
+class Exchange(Contract):
+    """One persona's turn in one cycle. `stance` is None when it failed to speak, and `error` says why."""
+
+    persona: str
+    cycle: int
+    stance: Stance | None = None
+    position: str = ""
+    argument: str = ""
+    change_reason: str | None = None
+    citations: list[Citation] = Field(default_factory=list)
+    error: str | None = None
+    started_at: str = Field(default_factory=utc_now)
+    ended_at: str = Field(default_factory=utc_now)
+
+
+class TradeOff(Contract):
+    tension: Text = Field(min_length=1, max_length=1000)
+    resolution: Text = Field(min_length=1, max_length=1000)
+
+
+class FinalAnswer(Contract):
+    """`dissent` holds each dissenter's own last turn. A citation's number counts from 1 in `sources`."""
+
+    recommendation: str
+    agreeing: list[str] = Field(default_factory=list)
+    trade_offs: list[TradeOff] = Field(default_factory=list)
+    dissent: list[Exchange] = Field(default_factory=list)
+    assumptions: list[Assumption] = Field(default_factory=list)
+    next_steps: list[str] = Field(default_factory=list)
+    citations: list[Citation] = Field(default_factory=list)
+    sources: list[Source] = Field(default_factory=list)
+    debated: bool = Field(True, description="False when there was no chat model, and so only evidence.")
+
+
+class CouncilDiscussion(Contract):
+    """The debate on the answers as they now stand. `evidence` gives each persona's numbers in `sources`."""
+
+    opened_at_sequence: int
+    sources: list[Source] = Field(default_factory=list)
+    evidence: dict[str, list[int]] = Field(default_factory=dict)
+    exchanges: list[Exchange] = Field(default_factory=list)
+    cycles: int = Field(0, description="How many are complete.")
+    stop_reason: StopReason | None = None
+    final_answer: FinalAnswer | None = None
+    drivers: list[Driver] = Field(default_factory=list)
+
+
+class MessageTurn(Contract):
+    """One entry in a session's record. `status` is the session's after it, and `data` is internal."""
+
+    sequence: int = 0
+    sender: str
+    sender_type: Literal["person", "persona", "council"]
+    kind: TurnKind
+    content: Text = ""
+    data: dict[str, Any] = Field(default_factory=dict)
+    status: CouncilStatus | None = None
+    started_at: str = Field(default_factory=utc_now)
+    ended_at: str = Field(default_factory=utc_now)
+
+
+class ConversationSession(Contract):
+    """A council. Everything but `turns` is worked out by replaying them."""
+
+    session_id: str = Field(default_factory=lambda: str(uuid.uuid4()))
+    turns: list[MessageTurn] = Field(default_factory=list)
+    status: CouncilStatus = "clarifying"
+    request: str = ""
+    context: str = ""
+    interactive: bool = True
+    depth: Depth = "normal"
+    most_cycles: int = 1
+    selection: PersonaSelection | None = None
+    questions: list[ClarificationQuestion] = Field(default_factory=list)
+    rounds: int = Field(0, description="How many rounds of questions have been opened.")
+    revisiting: str | None = None
+    answers: list[ClarificationAnswer] = Field(default_factory=list)
+    assumptions: list[Assumption] = Field(default_factory=list)
+    discussion: CouncilDiscussion | None = None
+
+    def quoted_paths(self) -> set[str]:
+        sources = [assumption.source for assumption in self.assumptions if assumption.source]
+        return {source.path for source in sources + (self.discussion.sources if self.discussion else []) if source.path}
+
+
+class Brief(Contract):
+    """A turn for the host's model to write. Its `id` goes back as the turn's `brief`."""
+
+    id: str
+    persona: str
+    prompt: str
+
+
+class CouncilRequest(Contract):
+    """Begin with `request`. Go on with `session_id` and one of answer, skip, revisit, restart or turns."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    request: Text | None = Field(None, max_length=LONGEST_REQUEST)
+    session_id: Text | None = Field(None, min_length=1, max_length=200)
+    answer: Text | None = Field(None, max_length=LONGEST_REQUEST)
+    skip: bool | Literal["all"] = False
+    revisit: str | None = Field(None, description="A question's id. It may come with its new answer.")
+    restart: bool = False
+    turns: list[dict[str, Any]] | None = Field(None, max_length=20)
+    context: Text = Field("", max_length=LONGEST_CONTEXT)
+    personas: list[Text] = Field(default_factory=list, max_length=20)
+    interactive: bool = True
+    extended: bool = Field(False, description="Use the administrator's higher ceiling on cycles.")
+    cycles: int | None = Field(None, ge=1, description="Lowers the ceiling, and never raises it.")
+    depth: Depth = "normal"
+    expected_sequence: int | None = Field(None, ge=0, description="The last reply's; makes a retry harmless.")
+
+    @model_validator(mode="after")
+    def _one_thing_at_a_time(self) -> Self:
+        replies = [self.answer is not None, bool(self.skip)]
+        moves = sum(replies) + (self.turns is not None) + self.restart + (bool(self.revisit) and not any(replies))
+        if moves > 1:
+            raise ValueError("give only one of answer, skip, revisit, restart and turns")
+        if not self.session_id and moves:
+            raise ValueError("session_id is needed to go on with a council")
+        if not self.session_id and not (self.request or "").strip():
+            raise ValueError("request is empty; say what the council should decide")
+        if self.answer is not None and not self.answer.strip():
+            raise ValueError("answer is empty; skip the question instead")
+        return self
+
+
+class CouncilResponse(Contract):
+    schema_version: Literal["v1"] = "v1"
+    session_id: str
+    status: CouncilStatus
+    personas: list[str]
+    selection_reason: str
+    sequence: int
+    question: ClarificationQuestion | None = None
+    answers: list[ClarificationAnswer] = Field(default_factory=list)
+    assumptions: list[Assumption] = Field(default_factory=list)
+    exchanges: list[Exchange] = Field(default_factory=list)
+    sources: list[Source] = Field(default_factory=list, description="Citations count from 1 in this list.")
+    shared_brief: str = Field("", description="The rules, the case and the passages, for all of `briefs`.")
+    briefs: list[Brief] = Field(default_factory=list)
+    final_answer: FinalAnswer | None = None
+    stop_reason: StopReason | None = None
+    display_markdown: str
+    metadata: dict[str, Any] = Field(default_factory=dict)

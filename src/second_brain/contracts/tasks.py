@@ -1,0 +1,139 @@
+"""Goals, plans and runs."""
+
+import uuid
+from collections.abc import Collection
+from enum import StrEnum
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field
+
+from second_brain.contracts.base import Contract, Text, utc_now
+
+RunStatus = Literal["awaiting_approval", "running", "awaiting_replan", "succeeded", "failed", "cancelled"]
+StepStatus = Literal["pending", "running", "succeeded", "failed", "skipped", "unknown"]
+
+
+class ToolType(StrEnum):
+    RESEARCH = "research"
+    CODE_EXEC = "code_exec"
+    FILESYSTEM = "filesystem"
+    WRITE = "write"
+    COUNCIL = "council"
+    REMEMBER = "remember"
+    SUBPLAN = "subplan"
+    MCP = "mcp"
+
+
+class TaskIntent(Contract):
+    goal: Text = Field(max_length=4000)
+    context: dict[str, Any] | Text = Field(default_factory=dict)
+    constraints: dict[str, Any] = Field(
+        default_factory=dict, description="max_steps, allowed_tools, max_seconds and max_cost are enforced."
+    )
+    user_id: str = "local"
+    task_id: str = Field(default_factory=lambda: str(uuid.uuid4()))
+
+
+class Step(Contract):
+    model_config = ConfigDict(extra="forbid")
+
+    step_id: str
+    tool: ToolType
+    inputs: dict[str, Any]
+    expected_output: dict[str, Any] = Field(default_factory=dict, description="A JSON Schema.")
+    timeout: float = Field(300, gt=0, le=86_400, description="In seconds.")
+    dependencies: list[str] = Field(default_factory=list)
+
+
+class ExecutionPlan(Contract):
+    model_config = ConfigDict(extra="forbid")
+
+    schema_version: Literal["v1"] = "v1"
+    task_id: str = Field(default_factory=lambda: str(uuid.uuid4()))
+    steps: list[Step]
+    success_criteria: dict[str, Any] = Field(
+        default_factory=dict, description="Runnable checks under `checks`; lists of prose under any other key."
+    )
+    estimated_duration: float = Field(0, ge=0, description="In seconds.")
+    estimated_cost: float = Field(0, ge=0, description="In US dollars.")
+
+    def get_ready_steps(self, completed_ids: Collection[str]) -> list[Step]:
+        """The unfinished steps whose dependencies are all complete."""
+        done = set(completed_ids)
+        return [step for step in self.steps if step.step_id not in done and done.issuperset(step.dependencies)]
+
+
+class PlanEffects(Contract):
+    """What a plan may do beyond reading. This is what a person agrees to."""
+
+    writes: list[str] = Field(default_factory=list, description="Paths or patterns in the workspace.")
+    calls: list[str] = Field(default_factory=list, description="MCP tools, as server/tool.")
+    remembers: bool = False
+    uses_model: bool = False
+    runs_code: bool = False
+
+
+class PlanReview(Contract):
+    """One of three: a `brief` to draft from, the `problems` of a draft, or a valid `plan`."""
+
+    status: Literal["awaiting_draft", "invalid", "valid"]
+    brief: str | None = None
+    problems: list[str] = Field(default_factory=list)
+    plan: ExecutionPlan | None = None
+    effects: PlanEffects | None = None
+    display_markdown: str = ""
+
+
+class StepReport(Contract):
+    status: StepStatus = "pending"
+    output: Any = None
+    error: str | None = None
+    started_at: str | None = None
+    ended_at: str | None = None
+
+
+class CheckResult(Contract):
+    criterion: str
+    outcome: Literal["passed", "failed", "unchecked"]
+    detail: str = ""
+
+
+class PlanChange(Contract):
+    """What one replan did, by step id."""
+
+    cause: str
+    kept: list[str] = Field(default_factory=list)
+    added: list[str] = Field(default_factory=list)
+    changed: list[str] = Field(default_factory=list)
+    removed: list[str] = Field(default_factory=list)
+
+
+class RunEvent(Contract):
+    """One line of a run's audit trail."""
+
+    time: str = Field(default_factory=utc_now)
+    kind: str
+    step_id: str | None = None
+    detail: str = ""
+
+
+class RunReport(Contract):
+    """`verified` means that the plan had runnable checks, and that they passed."""
+
+    run_id: str
+    status: RunStatus
+    verified: bool = False
+    goal: str = ""
+    plan: ExecutionPlan
+    workspace: str
+    effects: PlanEffects
+    fingerprint: str = Field(description="Of this plan, workspace and effects. An approval has to name it.")
+    widened: list[str] = Field(default_factory=list, description="Effects beyond what was agreed so far.")
+    steps: dict[str, StepReport] = Field(default_factory=dict)
+    checks: list[CheckResult] = Field(default_factory=list)
+    replans: list[PlanChange] = Field(default_factory=list)
+    interrupted: bool = Field(False, description="It is running, but no process is at work on it: resume it.")
+    error: str | None = None
+    brief: str | None = Field(None, description="While it awaits a replan or a subplan: what to draft from.")
+    audit: list[RunEvent] = Field(default_factory=list)
+    display_markdown: str = ""

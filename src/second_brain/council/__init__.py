@@ -1,0 +1,1 @@
+"""The council: personas, clarification and debate, as a state machine and the drivers that feed it."""
