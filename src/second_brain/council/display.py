@@ -1,0 +1,164 @@
+"""A council as Markdown for the person. Text from notes and models is made inert first."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+
+from second_brain.contracts.council import (
+    Assumption,
+    Citation,
+    ConversationSession,
+    CouncilDiscussion,
+    Exchange,
+    FinalAnswer,
+    StopReason,
+)
+from second_brain.council.engine import open_questions, participants
+from second_brain.errors import InvalidInputError
+from second_brain.language.markup import inert, one_line
+from second_brain.recall.citation import place_of
+
+STOPS: dict[StopReason, str] = {
+    "unanimous": "everybody came to the same stance",
+    "settled": "no stance changed in the last cycle",
+    "ceiling": "it reached the ceiling on cycles before the stances settled",
+    "one_pass": "one pass was asked for",
+    "one_voice": "only one persona spoke",
+    "no_model": "there was no chat model",
+}
+HOST_CAVEAT = "One model played every persona, so their views are not independent."
+_EXCERPT_CHARACTERS = 220
+
+
+def session_markdown(session: ConversationSession, exchanges: Sequence[Exchange], *, whole: bool) -> str:
+    """`exchanges` are those to show. `whole` adds what was settled before the debate."""
+    parts = [seating_markdown(session)] if whole else []
+    if whole and session.answers:
+        asked = {question.id: question.text for question in session.questions}
+        parts.append(_listed("Your answers", (inert(f"{asked[a.question_id]} {a.text}") for a in session.answers)))
+    discussion = session.discussion
+    if open_questions(session):
+        just_settled = session.turns[-1].data.get("questions", [])
+        known = [a for a in session.assumptions if whole or a.question_id in just_settled]
+        return _joined([*parts, _assumptions(known), _question(session)])
+    for cycle, spoken in groupby(exchanges, lambda exchange: exchange.cycle):
+        parts += [cycle_heading(cycle), *map(exchange_markdown, spoken)]
+    if discussion and discussion.final_answer:
+        return _joined([*parts, answer_markdown(session, exchanges)])
+    assumed = _assumptions(session.assumptions) if not exchanges else ""
+    sources = _cited(discussion, [c for e in exchanges for c in e.citations]) if discussion else ""
+    return _joined([*parts, assumed, sources, "*The council is deliberating.*"])
+
+
+def seating_markdown(session: ConversationSession) -> str:
+    names = ", ".join(persona.name for persona in participants(session))
+    return f"**Council:** {inert(names)}. {inert(session.selection.reason if session.selection else '')}"
+
+
+def cycle_heading(cycle: int) -> str:
+    return "### First views" if cycle == 1 else f"### Cycle {cycle}"
+
+
+def exchange_markdown(exchange: Exchange) -> str:
+    if exchange.error:
+        return f"**{inert(exchange.persona)}** could not speak: {inert(exchange.error)}"
+    moved = f"*Changed position: {inert(exchange.change_reason)}*" if exchange.change_reason else ""
+    return _joined([_position(exchange), inert(exchange.argument), moved])
+
+
+def answer_markdown(session: ConversationSession, also_shown: Sequence[Exchange] = ()) -> str:
+    discussion = session.discussion
+    assert discussion is not None
+    assert discussion.final_answer is not None
+    assert discussion.stop_reason is not None
+    answer = discussion.final_answer
+    if not answer.debated:
+        return _evidence_alone(session, discussion, answer)
+    dissent = [f"{_position(exchange)} {inert(exchange.argument)}" for exchange in answer.dissent]
+    cited = [*answer.citations, *(c for exchange in [*answer.dissent, *also_shown] for c in exchange.citations)]
+    failed = sorted({exchange.persona for exchange in discussion.exchanges if exchange.error})
+    footer = f"The debate stopped after cycle {discussion.cycles}, because {STOPS[discussion.stop_reason]}."
+    footer += f" Not heard in every cycle: {inert(', '.join(failed))}." * bool(failed)
+    footer += f" {HOST_CAVEAT}" * ("host" in discussion.drivers)
+    return _joined(
+        [
+            f"## Recommendation\n\n{inert(answer.recommendation)}",
+            f"**Agreeing:** {inert(', '.join(answer.agreeing)) or 'nobody'}",
+            _listed("Trade-offs", (f"{inert(t.tension)} → {inert(t.resolution)}" for t in answer.trade_offs)),
+            _listed("Dissent", dissent) or "**Dissent:** none",
+            _assumptions(answer.assumptions),
+            _listed("Next steps", map(inert, answer.next_steps), numbered=True),
+            _cited(discussion, cited),
+            f"*{footer}*",
+        ]
+    )
+
+
+def note_markdown(session: ConversationSession) -> str:
+    """Raises InvalidInputError unless a debate has ended in an answer."""
+    answer = session.discussion.final_answer if session.discussion else None
+    if answer is None or not answer.debated:
+        raise InvalidInputError("This council has no answer to save.")
+    return _joined([f"The council was asked: {inert(session.request)}", answer_markdown(session)])
+
+
+def _position(exchange: Exchange) -> str:
+    return f"**{inert(exchange.persona)}** ({exchange.stance}): {inert(exchange.position)}"
+
+
+def _question(session: ConversationSession) -> str:
+    question = open_questions(session)[0]
+    askers = " and ".join(filter(None, [", ".join(question.asked_by[:-1]), *question.asked_by[-1:]]))
+    lines = [f"**{inert(askers)} {'ask' if question.asked_by[1:] else 'asks'}:** {inert(question.text)}"]
+    lines += [f"*Why: {inert(question.why)}*"]
+    lines += ["\n".join(f"{number}. {inert(option)}" for number, option in enumerate(question.options, 1))]
+    return _joined([*lines, "Answer in your own words, or skip this one or all of them."])
+
+
+def _assumptions(assumptions: Iterable[Assumption]) -> str:
+    def basis(assumption: Assumption) -> str:
+        if assumption.source:
+            return f"from {inert(place_of(assumption.source))}"
+        return "not answered" if assumption.basis == "skipped" else "from your request"
+
+    return _listed("Assumptions", (f"{inert(a.text)} ({basis(a)}; revisit `{a.question_id}`)" for a in assumptions))
+
+
+def _cited(discussion: CouncilDiscussion, citations: Sequence[Citation]) -> str:
+    """Each source with the words that were quoted from it, so that a claim can be checked at a glance."""
+    quotes: dict[int, dict[str, None]] = {}
+    for citation in citations:
+        quotes.setdefault(citation.source, {})[f"“{inert(citation.quote)}”"] = None
+    return _sources(discussion, {number: f": {', '.join(each)}" for number, each in quotes.items()})
+
+
+def _sources(discussion: CouncilDiscussion, quotes: Mapping[int, str]) -> str:
+    lines = (f"[{n}] {inert(place_of(discussion.sources[n - 1]))}{quotes[n]}" for n in sorted(quotes))
+    return _listed("Sources", lines)
+
+
+def _evidence_alone(session: ConversationSession, discussion: CouncilDiscussion, answer: FinalAnswer) -> str:
+    known = {a.question_id for a in session.answers}
+    known |= {a.question_id for a in answer.assumptions if a.basis != "skipped"}
+    parts = [f"## Evidence only\n\n{inert(answer.recommendation)}"]
+    seen: set[int] = set()
+    for persona in participants(session):
+        lines = []
+        for number in [n for n in discussion.evidence[persona.name] if n not in seen]:
+            text = one_line(discussion.sources[number - 1].text)
+            lines.append(f"{inert(text[:_EXCERPT_CHARACTERS])}{'…' * (len(text) > _EXCERPT_CHARACTERS)} [{number}]")
+        if again := [f"[{number}]" for number in discussion.evidence[persona.name] if number in seen]:
+            lines.append(f"See above: {' '.join(again)}")
+        seen.update(discussion.evidence[persona.name])
+        still_open = [q for q in session.questions if persona.name in q.asked_by and q.id not in known]
+        lines = (lines or ["Your notes have nothing on this."]) + [f"*Open:* {inert(q.text)}" for q in still_open]
+        parts.append(_listed(inert(persona.name), lines))
+    return _joined([*parts, _assumptions(answer.assumptions), _sources(discussion, dict.fromkeys(seen, ""))])
+
+
+def _listed(title: str, items: Iterable[str], *, numbered: bool = False) -> str:
+    lines = [f"{at}. {item}" if numbered else f"- {item}" for at, item in enumerate(items, 1)]
+    return "\n".join([f"**{title}**", "", *lines]) if lines else ""
+
+
+def _joined(parts: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, parts))
