@@ -39,6 +39,10 @@ class Host:
     def result(self, tool, /, **arguments):
         return self._portal.call(partial(self.client.call_tool, tool, arguments))
 
+    def run(self, method, /, *arguments, **options):
+        """Any other method of the client."""
+        return self._portal.call(partial(getattr(self.client, method), *arguments, **options))
+
     def call(self, tool, /, **arguments):
         """The structured result of a call that succeeds."""
         result = self.result(tool, **arguments)
@@ -81,9 +85,9 @@ def cleanup():
 def connect(cleanup):
     """Connect the official client to a transport, or to a server object."""
 
-    def connect(transport, revision="2026-07-28"):
+    def connect(transport, revision="2026-07-28", **options):
         portal = cleanup.enter_context(start_blocking_portal())
-        client = Client(transport, mode=CLIENT_MODES[revision], read_timeout_seconds=DEADLINE_SECONDS)
+        client = Client(transport, mode=CLIENT_MODES[revision], read_timeout_seconds=DEADLINE_SECONDS, **options)
         return Host(portal, cleanup.enter_context(portal.wrap_async_context_manager(client)))
 
     return connect
@@ -167,8 +171,9 @@ def over_http(connect):
         ):
             yield streams
 
-    def over_http(server, revision="2026-07-28", headers=None):
-        return connect(transport(server.url, headers or {"Authorization": f"Bearer {server.token}"}), revision)
+    def over_http(server, revision="2026-07-28", headers=None, **options):
+        headers = headers or {"Authorization": f"Bearer {server.token}"}
+        return connect(transport(server.url, headers), revision, **options)
 
     return over_http
 

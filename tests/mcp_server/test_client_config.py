@@ -56,6 +56,30 @@ def test_the_way_to_the_models_is_carried_over_but_no_secret_is(cli, write, note
     assert "hunter2" not in printed
 
 
+@pytest.mark.parametrize(
+    ("client", "secret"),
+    [
+        ("vscode", {"ANTHROPIC_API_KEY": "hunter2"}),
+        ("claude-code", {"SECOND_BRAIN_API_KEY": "hunter2"}),
+        ("cursor", {"SECOND_BRAIN_BASE_URL": "https://ana:hunter2@models.example/v1"}),
+        ("cursor", {"SECOND_BRAIN_BASE_URL": "https://models.example/v1?key=hunter2"}),
+    ],
+)
+def test_a_chat_model_that_needs_a_secret_is_left_out_whole_and_the_person_is_told(client, secret, cli):
+    result = cli("mcp", "--print-config", client, env=secret | {"SECOND_BRAIN_MODEL": "large"})
+    assert "hunter2" not in result.stdout + result.stderr
+    assert "SECOND_BRAIN_MODEL" not in stdio_entry(client, result.stdout)["env"]
+    assert result.stderr.startswith(f"Left out as secret: {next(iter(secret))}.")
+
+
+def test_a_chat_model_that_needs_no_secret_is_carried_over(cli):
+    local = {"SECOND_BRAIN_MODEL": "small", "SECOND_BRAIN_BASE_URL": "http://models.example/v1"}
+    result = cli("mcp", "--print-config", "vscode", env=local | {"ANTHROPIC_API_KEY": "hunter2"})
+    assert local.items() <= stdio_entry("vscode", result.stdout)["env"].items()
+    assert "hunter2" not in result.stdout
+    assert result.stderr == ""
+
+
 @pytest.mark.parametrize("client", ["vscode", "claude-code", "cursor"])
 def test_an_http_configuration_reaches_the_running_server(client, cli, examples_server, examples_home, over_http):
     port = urlsplit(examples_server.url).port

@@ -35,7 +35,8 @@ def shared(over_http, examples_server):
 def test_every_tool_has_schemas_hints_and_a_name_that_hosts_accept(shared):
     tools = shared.tools()
     read_only = {name: tool.annotations.read_only_hint for name, tool in tools.items()}
-    assert read_only == {"chat": True, "recall_search": True, "read_note": True, "status": True, "remember": False}
+    reading = ["chat", "recall_search", "read_note", "status", "council_consult", "council_discuss", "council_personas"]
+    assert read_only == dict.fromkeys(reading, True) | {"remember": False}
     for name, tool in tools.items():
         assert re.fullmatch("[a-z_]+", name)
         assert tool.description

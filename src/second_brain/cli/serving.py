@@ -60,6 +60,11 @@ def mcp(
             _print_http_config(client, settings, host, port, limits, as_json=as_json)
         else:
             _print_config(client, client_config.stdio_entry(settings, limits), as_json=as_json)
+            if secrets := client_config.secrets_left_out(settings):
+                warn(
+                    f"Left out as secret: {', '.join(secrets)}. To use your chat model there, and not the host's, "
+                    f"put its settings in {settings.home / 'config.toml'}."
+                )
         return
     tools = MCPServer(notes=notes, include=include or (), exclude=exclude or (), read_only=read_only)
     if http:

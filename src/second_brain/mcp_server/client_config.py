@@ -16,6 +16,7 @@ from second_brain.indexing.paths import existing_path
 
 NAME = "second-brain"
 _MODEL_SETTINGS = ("embedder", "reranker", "reader")
+_SECRET_SETTINGS = ("mcp_token", "api_key")
 _DOWNLOAD_VARIABLES = (
     *("HF_ENDPOINT", "HF_HOME", "HF_HUB_OFFLINE", "HF_HUB_DISABLE_XET", "SSL_CERT_FILE", "SSL_CERT_DIR"),
     *("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "https_proxy", "http_proxy", "no_proxy"),
@@ -56,13 +57,31 @@ def stdio_entry(settings: Settings, arguments: list[str]) -> dict[str, Any]:
     }
 
 
+def secrets_left_out(settings: Settings) -> list[str]:
+    """The shell's variables without which its chat model cannot be reached, and that a configuration never has."""
+    names = [_variable(name) for name in ("api_key", "base_url") if _is_secret(name, getattr(settings, name))]
+    names += ["ANTHROPIC_API_KEY"] * (not settings.base_url and not settings.api_key)
+    return [name for name in names if os.environ.get(name)]
+
+
+def _variable(setting: str) -> str:
+    return f"SECOND_BRAIN_{setting.upper()}"
+
+
+def _is_secret(setting: str, value: object) -> bool:
+    """These files get committed. An address can carry a password, or a key in its query."""
+    return setting in _SECRET_SETTINGS or ("://" in str(value) and any(mark in str(value) for mark in "@?"))
+
+
 def _setting_variables(settings: Settings) -> dict[str, str]:
-    from_shell = [name for name in Settings.model_fields if os.environ.get(f"SECOND_BRAIN_{name.upper()}")]
-    values = settings.model_dump(mode="json", include={"home", "model_cache", *from_shell}, exclude={"mcp_token"})
+    from_shell = [name for name in Settings.model_fields if os.environ.get(_variable(name))]
+    # Half of a chat model's settings would fail every council, whereas with none the host's model speaks.
+    unusable = {"model", "base_url"} if secrets_left_out(settings) else set()
+    values = settings.model_dump(mode="json", include={"home", "model_cache", *from_shell}, exclude=unusable)
     for name in _MODEL_SETTINGS:
         if name in values and Path(values[name], "config.json").is_file():
             values[name] = os.path.abspath(values[name])
-    return {f"SECOND_BRAIN_{name.upper()}": str(value) for name, value in values.items()}
+    return {_variable(name): str(value) for name, value in values.items() if not _is_secret(name, value)}
 
 
 def _download_variables() -> dict[str, str]:

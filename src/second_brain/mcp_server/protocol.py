@@ -1,7 +1,8 @@
-"""Puts the tools on the official SDK's server."""
+"""Puts the tools and prompts on the official SDK's server."""
 
 import inspect
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from typing import Any
@@ -9,34 +10,66 @@ from typing import Any
 import anyio
 from mcp.server import mcpserver as sdk
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
-from mcp.types import Tool, ToolAnnotations
+from mcp.server.request_state import RequestStateSecurity
+from mcp.types import InputRequiredResult, Tool, ToolAnnotations
 from pydantic import BaseModel, ValidationError
 
-from second_brain.contracts import IndexStatus, NotePage, PlannerResponse, RetrievalResponse, SavedNote
+from second_brain.contracts import CouncilResponse, IndexStatus, NotePage, PlannerResponse, RetrievalResponse, SavedNote
 from second_brain.errors import BrainError, describe_problems
+from second_brain.mcp_server import prompts
 from second_brain.mcp_server.client_config import NAME
+from second_brain.mcp_server.council_tools import QUESTIONS, PersonaList
+from second_brain.mcp_server.elicitation import converse
+from second_brain.mcp_server.forms import Arguments, Dialogue
+from second_brain.mcp_server.progress import progress_to
 from second_brain.mcp_server.tools import MCPServer
 
 # More calls at once would share the same cores and only take more memory.
 _CALLS_AT_ONCE = 4
+# These mostly wait for a chat model, and have places of their own so that a question never queues behind them.
+_SLOW_CALLS_AT_ONCE = 8
+# The SDK's ten minutes would lose the reply of somebody who went to look a figure up.
+_SECONDS_TO_FILL_A_FORM = 24 * 3600
 _INSTRUCTIONS = (
     "Second Brain answers from this person's own notes and says when they do not have the answer. "
-    "Start with `chat`, and trust its `action_taken` over the look of its passages."
+    "Start with `chat`, and trust its `action_taken` over the look of its passages. "
+    "For a decision that no note settles, use `council_discuss`. Its questions are for the person, never for you."
 )
-_READING: dict[str, type[BaseModel]] = {
-    "chat": PlannerResponse,
-    "recall_search": RetrievalResponse,
-    "read_note": NotePage,
-    "status": IndexStatus,
+
+
+@dataclass(frozen=True)
+class _Offer:
+    """How the method of the same name is offered as a tool."""
+
+    output: type[BaseModel]
+    writes: bool = False
+    slow: bool = False
+    dialogue: Dialogue | None = None
+
+
+_OFFERS = {
+    "chat": _Offer(PlannerResponse),
+    "recall_search": _Offer(RetrievalResponse),
+    "read_note": _Offer(NotePage),
+    "status": _Offer(IndexStatus),
+    "remember": _Offer(SavedNote, writes=True),
+    "council_consult": _Offer(CouncilResponse, slow=True),
+    "council_discuss": _Offer(CouncilResponse, slow=True, dialogue=QUESTIONS),
+    "council_personas": _Offer(PersonaList),
 }
-_WRITING: dict[str, type[BaseModel]] = {"remember": SavedNote}
 
 
 class _Server(sdk.MCPServer[Any]):
     """Starts indexing, which loads a model, only when a host is past the handshake and turns to the tools."""
 
     def __init__(self, start_indexing: Callable[[], None]) -> None:
-        super().__init__(NAME, instructions=_INSTRUCTIONS, version=version("second-brain"), log_level="WARNING")
+        super().__init__(
+            NAME,
+            instructions=_INSTRUCTIONS,
+            version=version("second-brain"),
+            log_level="WARNING",
+            request_state_security=RequestStateSecurity.ephemeral(ttl=_SECONDS_TO_FILL_A_FORM),
+        )
         self._start_indexing = start_indexing
 
     async def list_tools(self) -> list[Tool]:
@@ -65,29 +98,42 @@ def _refuse_unknown_arguments(tool: Tool, arguments: dict[str, Any]) -> None:
 
 def build_server(tools: MCPServer) -> sdk.MCPServer[Any]:
     server = _Server(tools.brain.watch)
-    limiter = anyio.CapacityLimiter(_CALLS_AT_ONCE)
-    for name, output in (_READING if tools.read_only else _READING | _WRITING).items():
+    quick, slow = anyio.CapacityLimiter(_CALLS_AT_ONCE), anyio.CapacityLimiter(_SLOW_CALLS_AT_ONCE)
+    for name, offer in _OFFERS.items():
+        if offer.writes and tools.read_only:
+            continue
         method = getattr(tools, name)
-        hints = ToolAnnotations(read_only_hint=name in _READING, destructive_hint=False, open_world_hint=False)
-        server.add_tool(_as_tool(method, output, limiter), name, description=inspect.getdoc(method), annotations=hints)
+        hints = ToolAnnotations(read_only_hint=not offer.writes, destructive_hint=False, open_world_hint=False)
+        tool = _as_tool(method, offer, slow if offer.slow else quick)
+        server.add_tool(tool, name, description=inspect.getdoc(method), annotations=hints)
+    for prompt in (prompts.ask, prompts.council, prompts.plan):
+        server.prompt()(prompt)
     return server
 
 
 def _as_tool(
-    method: Callable[..., dict[str, Any]], output: type[BaseModel], limiter: anyio.CapacityLimiter
+    method: Callable[..., dict[str, Any]], offer: _Offer, limiter: anyio.CapacityLimiter
 ) -> Callable[..., Any]:
-    """The method, run in a thread, with its contract as the output schema."""
+    """The method, run in a thread, with its contract as the output schema. No thread is held while a form is open."""
 
-    async def tool(**arguments: Any) -> BaseModel:
-        call = partial(method, **arguments)
+    async def call(arguments: Arguments) -> dict[str, Any]:
         try:
             # A call that waits for a download must not keep the server alive after its host has gone.
-            return output.model_validate(await anyio.to_thread.run_sync(call, abandon_on_cancel=True, limiter=limiter))
+            return await anyio.to_thread.run_sync(partial(method, **arguments), abandon_on_cancel=True, limiter=limiter)
         except BrainError as error:
             raise ToolError(str(error)) from None
 
-    output.model_rebuild()
+    async def tool(mcp_request: sdk.Context[Any, Any], **arguments: Any) -> BaseModel | InputRequiredResult:
+        with progress_to(mcp_request.report_progress):
+            dialogue = offer.dialogue
+            result = await (converse(mcp_request, call, arguments, dialogue) if dialogue else call(arguments))
+        return result if isinstance(result, InputRequiredResult) else offer.output.model_validate(result)
+
+    offer.output.model_rebuild()
+    signature = inspect.signature(method)
+    request = inspect.Parameter("mcp_request", inspect.Parameter.KEYWORD_ONLY, annotation=sdk.Context)
+    signature = signature.replace(parameters=[*signature.parameters.values(), request], return_annotation=offer.output)
     tool.__name__ = method.__name__
-    tool.__annotations__ = {**method.__annotations__, "return": output}
-    tool.__signature__ = inspect.signature(method).replace(return_annotation=output)  # type: ignore[attr-defined]
+    tool.__annotations__ = {**method.__annotations__, request.name: request.annotation, "return": offer.output}
+    tool.__signature__ = signature  # type: ignore[attr-defined]
     return tool
