@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
@@ -9,12 +10,17 @@ from typing import Any, Self
 from second_brain.config import Settings
 from second_brain.contracts import (
     Checkup,
+    ConversationSession,
     ConversationState,
+    CouncilRequest,
+    CouncilResponse,
     Evaluation,
+    Exchange,
     HistoryEntry,
     IndexProgress,
     IndexStatus,
     NotePage,
+    Participant,
     PlannerResponse,
     RetrievalFilters,
     RetrievalRequest,
@@ -23,7 +29,7 @@ from second_brain.contracts import (
     SyncReport,
 )
 from second_brain.deps import Parts
-from second_brain.errors import InvalidInputError, NotFoundError
+from second_brain.errors import ChatModelError, InvalidInputError, NotFoundError
 from second_brain.indexing.paths import existing_path
 from second_brain.services.trace import TraceCollector
 
@@ -145,28 +151,87 @@ class Brain:
         with self._library.fresh(request.filters):
             return self._planner.recall.run(request)
 
-    def history(self, limit: int | None = None) -> list[HistoryEntry]:
-        """The most recently active first."""
+    def write(self, reply: PlannerResponse) -> PlannerResponse:
+        """A reply of `chat` that proceeded, composed from its sources by the chat model. Others stay as they are."""
+        from second_brain.llm.chat_model import NO_MODEL
+        from second_brain.orchestration.written import written
+
+        if (model := self._parts.chat_model()) is None:
+            raise ChatModelError(NO_MODEL)
+        return written(reply, model, self._parts.visibility(self._parts.scope_for_models(self._library.scope)))
+
+    def council(
+        self,
+        request: str | None = None,
+        *,
+        host: bool = False,
+        on_exchange: Callable[[Exchange], None] | None = None,
+        **call: Any,
+    ) -> CouncilResponse:
+        """Begin a council or go on with one. The other keywords are the fields of `CouncilRequest`.
+
+        With `host` and no chat model, the caller is given briefs and writes the turns.
+        """
+        checked = CouncilRequest._checked(request=request, **call)
+        with self._library.fresh(None):
+            return self._parts.convener(self._library.scope).discuss(checked, host=host, on_exchange=on_exchange)
+
+    def council_personas(self) -> list[Participant]:
+        return [persona.participant for persona in self._parts.personas()]
+
+    def council_session(self, session_id: str) -> ConversationSession:
+        """A council's whole record, even once it has expired."""
+        from second_brain.council.convener import load_session
+
+        session = load_session(self._parts.journal, self.history_entry(session_id, "council").id)
+        if session is None or not all(map(self._parts.visibility(self._library.scope), session.quoted_paths())):
+            raise NotFoundError(f"There is no council {session_id!r}. `brain history` lists them.")
+        return session
+
+    def save_council(self, session_id: str) -> SavedNote:
+        """Save a council's answer as a note. It is private if any note that the council saw is."""
+        from second_brain.council.display import note_markdown
+
+        session = self.council_session(session_id)
+        public = self._parts.visibility(replace(self._library.scope, private=False))
+        private = not all(map(public, session.quoted_paths()))
+        return self._library.remember(
+            note_markdown(session), session.request, ["council"], generated=True, private=private
+        )
+
+    def history(self, limit: int | None = None, *, kind: str | None = None) -> list[HistoryEntry]:
+        """Conversations, councils and runs, or those of one kind. The most recently active first."""
         if limit is not None and limit < 1:
             raise InvalidInputError(f"limit must be at least 1 (got {limit})")
-        return self._planner.conversations.list_sessions(limit)
+        entries = self._planner.conversations.list_sessions(limit) + self._parts.journal.entries()
+        wanted = [entry for entry in entries if kind in (None, entry.kind)]
+        return sorted(wanted, key=lambda entry: entry.last_active, reverse=True)[:limit]
+
+    def history_entry(self, entry_id: str, kind: str | None = None) -> HistoryEntry:
+        """An entry, by its id or a start of it that no other has."""
+        matches = [entry for entry in self.history(kind=kind) if entry_id and entry.id.startswith(entry_id)]
+        matches = [entry for entry in matches if entry.id == entry_id][:1] or matches
+        if len(matches) == 1:
+            return matches[0]
+        problem = "Several entries start with" if matches else f"There is no {kind or 'entry'}"
+        raise NotFoundError(f"{problem} {entry_id!r}. `brain history` lists them.")
 
     def conversation(self, session_id: str) -> ConversationState:
         """A conversation, by its id or a start of it that no other has."""
         store = self._planner.conversations
-        if session := store.get_session(session_id):
-            return session
-        matches = [entry.id for entry in self.history() if session_id and entry.id.startswith(session_id)]
-        if len(matches) == 1 and (session := store.get_session(matches[0])):
-            return session
-        problem = "Several conversations start with" if matches else "There is no conversation"
-        raise NotFoundError(f"{problem} {session_id!r}. `brain history` lists them.")
+        session = store.get_session(session_id) or store.get_session(self.history_entry(session_id, "conversation").id)
+        if session is None:
+            raise NotFoundError(f"The conversation {session_id!r} has just been deleted.")
+        return session
 
     def delete_history(self, entry_id: str) -> str:
         """Delete one entry of the history for good. Gives its whole id."""
-        whole_id = self.conversation(entry_id).session_id
-        self._planner.conversations.delete_session(whole_id)
-        return whole_id
+        entry = self.history_entry(entry_id)
+        if entry.kind == "conversation":
+            self._planner.conversations.delete_session(entry.id)
+        else:
+            self._parts.journal.delete(entry.id)
+        return entry.id
 
     def evaluate(
         self, *files: PathName, mode: str = "conversation", most: int | None = None, fit: bool = False

@@ -3,16 +3,20 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from second_brain.config import Settings, make_private_folder
+from second_brain.contracts import Participant
 from second_brain.encoders.embedder import Embedder
 from second_brain.encoders.reader import ENGLISH_READER, Reader
 from second_brain.encoders.reranker import ENGLISH_RERANKER, Reranker
 from second_brain.encoders.service import RerankService
+from second_brain.errors import ChatModelError
 from second_brain.indexing.embedding import VectorFiller
 from second_brain.indexing.indexer import Indexer, Progress
 from second_brain.indexing.library import Library, inbox_for, scope_of
@@ -27,11 +31,17 @@ from second_brain.providers.service import MemoryService
 from second_brain.recall.orchestrator import RecallOrchestrator
 from second_brain.recall.settings import RecallConfig
 from second_brain.services.conversation import ConversationStore
+from second_brain.services.journal import Journal, SQLiteJournal
 from second_brain.services.screened_conversation import ScreenedConversationStore
 from second_brain.services.sources import Root, SourceRegistry, Sources
 from second_brain.services.state import open_state
 from second_brain.services.stored_conversation import SQLiteConversationStore
 from second_brain.services.trace import TraceCollector
+
+if TYPE_CHECKING:
+    from second_brain.council.convener import Convener
+    from second_brain.council.personas import Persona
+    from second_brain.llm.chat_model import ChatModel
 
 __all__ = ["create_conversation_store", "create_planner"]
 
@@ -57,6 +67,9 @@ class Parts:
             settings.embedder, lambda name: Embedder(name, settings.model_cache, threads=settings.threads)
         )
         self.indexer = self._indexer_for(self.index)
+        stored = SQLiteJournal(self.state, keep_days=settings.history_days)
+        self.journal = stored if settings.history else Journal()
+        self._chat_models: dict[str | None, ChatModel | None] = {}
 
     def sources(self) -> Sources:
         if self._only is None:
@@ -117,10 +130,47 @@ class Parts:
         stored = SQLiteConversationStore(self.state, keep_days=settings.history_days)
         store = stored if settings.history else ConversationStore()
         if scope != Scope():
-            is_visible = Catalogue(self.index, self.sources, self.indexer, scope).is_visible
-            store = ScreenedConversationStore(store, lambda path: self.indexer.mending(lambda: is_visible(path)))
-        recall = RecallOrchestrator(self.memory_service(scope), self.rerank_service, config=self.recall_config())
-        return Planner(recall, store, traces)
+            store = ScreenedConversationStore(store, self.visibility(scope))
+        return Planner(self.recall(scope), store, traces)
+
+    def recall(self, scope: Scope) -> RecallOrchestrator:
+        return RecallOrchestrator(self.memory_service(scope), self.rerank_service, config=self.recall_config())
+
+    def visibility(self, scope: Scope) -> Callable[[str], bool]:
+        """Whether a note may be shown to a caller with this scope."""
+        is_visible = Catalogue(self.index, self.sources, self.indexer, scope).is_visible
+        return lambda path: scope == Scope() or self.indexer.mending(lambda: is_visible(path))
+
+    def chat_model(self, name: str | None = None) -> "ChatModel | None":
+        from second_brain.llm.chat_model import chat_model_for
+
+        if name not in self._chat_models:
+            self._chat_models[name] = chat_model_for(self.settings, name)
+        return self._chat_models[name]
+
+    def scope_for_models(self, scope: Scope, names: Iterable[str | None] = ()) -> Scope:
+        """Private notes are out of sight as soon as any of the models is remote."""
+        for name in {None, *names}:
+            # A model that is set up wrongly is sent nothing, and its persona fails alone.
+            with suppress(ChatModelError):
+                if (model := self.chat_model(name)) and model.remote:
+                    return replace(scope, private=False)
+        return scope
+
+    def personas(self) -> "list[Persona]":
+        from second_brain.council.personas import load_personas
+
+        return load_personas(self.settings.home / "personas")
+
+    def convener(self, scope: Scope) -> "Convener":
+        from second_brain.council.convener import Convener
+        from second_brain.council.evidence import Evidence
+
+        def evidence_for(seated: Sequence[Participant]) -> Evidence:
+            seen = self.scope_for_models(scope, [persona.model for persona in seated])
+            return Evidence(self.recall(seen).run, self.visibility(seen))
+
+        return Convener(self.journal, evidence_for, self.personas(), self.chat_model, self.settings)
 
     def close(self) -> None:
         self.index.close()

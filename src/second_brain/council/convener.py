@@ -1,0 +1,188 @@
+"""Runs councils: loads a session, feeds the engine what it needs, and records every turn as it happens."""
+
+import logging
+import shlex
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from second_brain.config import Settings
+from second_brain.contracts.base import utc_now
+from second_brain.contracts.council import (
+    ConversationSession,
+    CouncilRequest,
+    CouncilResponse,
+    Driver,
+    Exchange,
+    MessageTurn,
+    Participant,
+    TurnKind,
+)
+from second_brain.council import engine
+from second_brain.council.clarification import plan_questions
+from second_brain.council.evidence import Evidence
+from second_brain.council.personas import Persona
+from second_brain.council.replies import persons_turn
+from second_brain.council.response import phase_of, response_for, seconds_between
+from second_brain.council.selection import select
+from second_brain.council.speakers import Models, evidence_alone, host_turns, model_turns
+from second_brain.errors import ChatModelError, InvalidInputError, NotFoundError
+from second_brain.services.journal import Journal, SequenceTakenError
+
+KIND = "council"
+logger = logging.getLogger(__name__)
+OnExchange = Callable[[Exchange], None]
+EvidenceFor = Callable[[Sequence[Participant]], Evidence]
+"""Gives the notes as far as these personas' models may be sent them."""
+
+
+def load_session(journal: Journal, session_id: str) -> ConversationSession | None:
+    turns = journal.read(session_id, KIND)
+    return engine.replay(session_id, map(MessageTurn.model_validate_json, turns)) if turns else None
+
+
+class Convener:
+    def __init__(
+        self, journal: Journal, evidence_for: EvidenceFor, personas: list[Persona], models: Models, settings: Settings
+    ) -> None:
+        self._journal = journal
+        self._evidence_for = evidence_for
+        self._personas = personas
+        self._models = models
+        self._settings = settings
+
+    def discuss(self, call: CouncilRequest, *, host: bool, on_exchange: OnExchange | None) -> CouncilResponse:
+        """Take one step, then go on until the person or the host is needed, or the council is complete."""
+        driver: Driver = "model" if self._models(None) else "host" if host else "none"
+        session = self._load(call) or ConversationSession()
+        session.session_id, since = call.session_id or session.session_id, len(session.turns)
+
+        def record(turn: MessageTurn) -> None:
+            self._record(session, turn, driver)
+            if on_exchange and "exchange" in turn.data:
+                on_exchange(Exchange.model_validate(turn.data["exchange"]))
+
+        try:
+            for turn in self._moves(session, call, driver) if session.selection else self._opening(session, call):
+                record(turn)
+            # A restart brings back what was assumed from the notes.
+            evidence = self._evidence_within_sight(session)
+            while (needed := _need(session, driver)) in ("evidence", "turns") and not self._has_expired(session):
+                if needed == "evidence":
+                    started_at = utc_now()
+                    record(_by_the_council("evidence", evidence.gather(session), started_at))
+                elif driver == "host":
+                    break
+                else:
+                    for turn in self._model_turns(session) if driver == "model" else [evidence_alone(session)]:
+                        record(turn)
+        except SequenceTakenError:
+            # Another caller got there first, and what it recorded stands.
+            session = self._load(CouncilRequest(session_id=session.session_id)) or session
+            if session.selection is None:
+                return self.discuss(call, host=host, on_exchange=on_exchange)
+        if on_exchange and session.status == "clarifying" and (model := self._models(None)):
+            # Whoever watches live will go on in this process, so the libraries load while they think.
+            threading.Thread(target=model.warm_up).start()
+        return response_for(session, driver, since)
+
+    def _model_turns(self, session: ConversationSession) -> Iterator[MessageTurn]:
+        try:
+            yield from model_turns(session, self._models)
+        except ChatModelError as error:
+            if not self._settings.history:
+                raise
+            resume = f"brain council --resume {shlex.quote(session.session_id)}"
+            raise ChatModelError(f"{error} The council is kept: `{resume}`.") from error
+
+    def _evidence_within_sight(self, session: ConversationSession) -> Evidence:
+        evidence = self._evidence_for(engine.participants(session))
+        if not evidence.may_show(session):
+            raise NotFoundError("That council quotes a note that is private, out of reach or gone. Begin a new one.")
+        return evidence
+
+    def _load(self, call: CouncilRequest) -> ConversationSession | None:
+        session = load_session(self._journal, call.session_id) if call.session_id else None
+        if session is None and not (call.request or "").strip():
+            raise NotFoundError(f"There is no council {call.session_id!r}. `brain history` lists them.")
+        if session:
+            self._evidence_within_sight(session)
+        if session and call.request and call.request.strip() != session.request:
+            raise InvalidInputError("That session has another request. Leave out session_id to begin a new council.")
+        return session
+
+    def _opening(self, session: ConversationSession, call: CouncilRequest) -> list[MessageTurn]:
+        """Both turns are made before either is recorded, so a refused request leaves nothing behind."""
+        settings, started_at = self._settings, utc_now()
+        request = session.request or (call.request or "").strip()
+        ceiling = max(settings.council_cycles, settings.council_extended_cycles * call.extended)
+        options = {
+            "context": call.context,
+            "depth": call.depth,
+            "interactive": call.interactive and settings.council_interactive,
+            "most_cycles": min(call.cycles or ceiling, ceiling) if settings.council_interactive else 1,
+        }
+        selection = select(request, self._personas, call.personas)
+        by_name = {persona.name: persona for persona in self._personas}
+        seated = [by_name[participant.name] for participant in selection.participants]
+        look_up = self._evidence_for(selection.participants).look_up
+        questions, assumptions = plan_questions(request, session.context or call.context, seated, look_up)
+        seating = {
+            "selection": selection.model_dump(mode="json"),
+            "questions": [question.model_dump(mode="json") for question in questions],
+            "assumptions": [assumption.model_dump(mode="json") for assumption in assumptions],
+        }
+        asking = MessageTurn(sender="You", sender_type="person", kind="request", content=request, data=options)
+        return [asking, _by_the_council("seating", seating, started_at)][len(session.turns) :]
+
+    def _moves(self, session: ConversationSession, call: CouncilRequest, driver: Driver) -> list[MessageTurn]:
+        if call.expected_sequence is not None and call.expected_sequence > len(session.turns):
+            raise InvalidInputError(f"expected_sequence is ahead of the session, which is at {len(session.turns)}.")
+        if call.expected_sequence is not None and call.expected_sequence < len(session.turns):
+            return []
+        if call.turns is not None and driver != "host":
+            raise InvalidInputError("Turns are taken only from an MCP host, and only when no chat model is set.")
+        if call.turns is None:
+            turns = [turn] if (turn := persons_turn(session, call)) else []
+        else:
+            turns = host_turns(session, call.turns)
+        if self._has_expired(session) and not call.restart and (turns or session.status != "complete"):
+            hours = self._settings.council_idle_hours
+            raise InvalidInputError(
+                f"This council expired after {hours:g} idle hours. `brain history` still shows it; restart it to go on."
+            )
+        return turns
+
+    def _has_expired(self, session: ConversationSession) -> bool:
+        return seconds_between(session.turns[-1].ended_at, utc_now()) > 3600 * self._settings.council_idle_hours
+
+    def _record(self, session: ConversationSession, turn: MessageTurn, driver: Driver) -> None:
+        turn.sequence = len(session.turns) + 1
+        engine.apply(session, turn)
+        turn.status = "awaiting_turns" if driver == "host" and engine.open_slots(session) else session.status
+        self._journal.append(session.session_id, KIND, session.request, turn.sequence, turn.model_dump_json())
+        facts = {
+            "session": session.session_id,
+            "sequence": turn.sequence,
+            "kind": turn.kind,
+            "persona": turn.sender if turn.sender_type == "persona" else None,
+            "cycle": turn.data.get("exchange", {}).get("cycle"),
+            "phase": phase_of(turn),
+            "seconds": seconds_between(turn.started_at, turn.ended_at),
+            "status": turn.status,
+        }
+        logger.info("council turn", extra={"facts": facts})
+        if turn.kind in ("answer", "skip"):
+            asked = [question.text for question in session.questions if question.id in turn.data["questions"]]
+            logger.debug("council answer", extra={"facts": facts | {"questions": asked, "answer": turn.content}})
+
+
+def _need(session: ConversationSession, driver: Driver) -> str | None:
+    """A council that ended for want of a model is opened again once there is one."""
+    needed = engine.need(session)
+    went_unheard = needed is None and session.discussion and session.discussion.stop_reason == "no_model"
+    return "evidence" if went_unheard and driver != "none" else needed
+
+
+def _by_the_council(kind: TurnKind, data: dict[str, Any], started_at: str) -> MessageTurn:
+    return MessageTurn(sender="Council", sender_type="council", kind=kind, data=data, started_at=started_at)

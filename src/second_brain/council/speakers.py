@@ -1,0 +1,154 @@
+"""Three ways to get turns for the engine: a chat model, an MCP host's model, or neither."""
+
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, as_completed
+from dataclasses import asdict
+from typing import Any
+
+from pydantic import ValidationError
+
+from second_brain.contracts.base import utc_now
+from second_brain.contracts.council import ConversationSession, Driver, Exchange, FinalAnswer, MessageTurn
+from second_brain.council.briefs import prompt_for
+from second_brain.council.drafts import (
+    Draft,
+    StanceDraft,
+    answer_from,
+    broken_rules,
+    draft_type,
+    exchange_from,
+    wrong_citations,
+)
+from second_brain.council.engine import CHAIR, Slot, open_slots
+from second_brain.errors import ChatModelError, InvalidInputError, describe_problems
+from second_brain.llm.chat_model import NO_MODEL, ChatModel
+
+Models = Callable[[str | None], ChatModel | None]
+"""Gives the model of that name, or with None the default one."""
+
+
+def model_turns(session: ConversationSession, models: Models) -> Iterator[MessageTurn]:
+    """One cycle, all at once, each turn as it arrives. Failures come last, and only if somebody spoke.
+
+    Raises:
+        ChatModelError: nobody spoke.
+    """
+    slots, failures = open_slots(session), []
+    # The caller records turns while the calls are still being made.
+    snapshot = session.model_copy(deep=True)
+    for call in as_completed([_start_speaking(snapshot, slot, models) for slot in slots]):
+        if (turn := call.result()).kind == "failure":
+            failures.append(turn)
+        else:
+            yield turn
+    assert snapshot.discussion is not None
+    resumed = any(exchange.cycle > snapshot.discussion.cycles for exchange in snapshot.discussion.exchanges)
+    if len(failures) == len(slots) and not resumed:
+        raise ChatModelError(failures[0].content)
+    yield from failures
+
+
+def host_turns(session: ConversationSession, written: list[dict[str, Any]]) -> list[MessageTurn]:
+    """All of them or none. A turn that was already taken is passed over, so a retry is harmless.
+
+    Raises:
+        InvalidInputError: with every problem, and how to mend it.
+    """
+    slots, taken = {slot.id: slot for slot in open_slots(session)}, {turn.data.get("brief") for turn in session.turns}
+    fresh = [fields for fields in written if str(fields.get("brief")) not in taken]
+    if written and not fresh:
+        return []
+    if not slots or session.discussion is None:
+        raise InvalidInputError(f"No turns are awaited: the council is {session.status}.")
+    turns, problems, expected = [], [], ", ".join(slots)
+    for fields in fresh:
+        name = str(fields.get("brief"))[:40]
+        if (slot := slots.pop(name, None)) is None:
+            problems.append(f"brief {name!r} is unknown or given twice; set `brief` to one of {expected}")
+            continue
+        try:
+            draft = draft_type(slot).model_validate({key: value for key, value in fields.items() if key != "brief"})
+        except ValidationError as error:
+            problems.append(f"brief {name}: {describe_problems(error.errors())}")
+            continue
+        if wrong := broken_rules(session, slot, draft) + wrong_citations(draft, session.discussion.sources):
+            problems.append(f"brief {name}: {'; '.join(wrong)}")
+        else:
+            turns.append(_turn(session, slot, draft, "host", session.turns[-1].ended_at))
+    problems += [f"brief {slot.id} ({slot.speaker}) has no turn" for slot in slots.values()]
+    if problems:
+        raise InvalidInputError(f"Nothing was recorded. Mend this and send every turn again: {'. '.join(problems)}.")
+    return turns
+
+
+def evidence_alone(session: ConversationSession) -> MessageTurn:
+    assert session.discussion is not None
+    answer = FinalAnswer(
+        recommendation=f"This is not a debate, and there is no recommendation. {NO_MODEL}",
+        assumptions=session.assumptions,
+        sources=session.discussion.sources,
+        debated=False,
+    )
+    return _conclusion(answer, {"driver": "none"}, utc_now())
+
+
+def _start_speaking(session: ConversationSession, slot: Slot, models: Models) -> Future[MessageTurn]:
+    """Not in a pool, whose threads would keep an interrupted process alive until every call had timed out."""
+    turn: Future[MessageTurn] = Future()
+
+    def speak() -> None:
+        try:
+            turn.set_result(_speak(session, slot, models))
+        except BaseException as error:
+            turn.set_exception(error)
+
+    threading.Thread(target=speak, daemon=True).start()
+    return turn
+
+
+def _speak(session: ConversationSession, slot: Slot, models: Models) -> MessageTurn:
+    def check(draft: Draft) -> None:
+        if problems := broken_rules(session, slot, draft):
+            raise ValueError("; ".join(problems))
+
+    started_at = utc_now()
+    try:
+        if (model := models(slot.persona.model if slot.persona else None)) is None:
+            raise ChatModelError(NO_MODEL)
+        completion = model.complete(prompt_for(session, slot), draft_type(slot), check=check)
+    except ChatModelError as error:
+        failed = Exchange(persona=slot.speaker, cycle=slot.cycle, error=str(error), started_at=started_at)
+        return _spoken(failed, {"driver": "model", "brief": slot.id})
+    turn = _turn(session, slot, completion.value, "model", started_at)
+    turn.data |= {"model": model.name, "usage": asdict(completion.usage)}
+    return turn
+
+
+def _turn(session: ConversationSession, slot: Slot, draft: Draft, driver: Driver, started_at: str) -> MessageTurn:
+    data = {"driver": driver, "brief": slot.id}
+    if isinstance(draft, StanceDraft):
+        return _spoken(exchange_from(session, slot, draft, started_at), data)
+    return _conclusion(answer_from(session, draft), data, started_at)
+
+
+def _spoken(exchange: Exchange, data: dict[str, Any]) -> MessageTurn:
+    return MessageTurn(
+        sender=exchange.persona,
+        sender_type="persona",
+        kind="failure" if exchange.error else "exchange",
+        content=exchange.error or exchange.position,
+        data=data | {"exchange": exchange.model_dump(mode="json")},
+        started_at=exchange.started_at,
+    )
+
+
+def _conclusion(answer: FinalAnswer, data: dict[str, Any], started_at: str) -> MessageTurn:
+    return MessageTurn(
+        sender=CHAIR,
+        sender_type="council",
+        kind="conclusion",
+        content=answer.recommendation,
+        data=data | {"answer": answer.model_dump(mode="json")},
+        started_at=started_at,
+    )

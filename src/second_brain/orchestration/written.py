@@ -1,0 +1,29 @@
+"""A reply in a chat model's words, for `ask --write`."""
+
+from collections.abc import Callable
+
+from second_brain.contracts import PlannerResponse
+from second_brain.errors import ChatModelError
+from second_brain.llm.chat_model import ChatModel
+from second_brain.llm.composing import compose_answer
+from second_brain.recall.citation import place_of
+
+_SOURCES = 3
+
+
+def written(reply: PlannerResponse, model: ChatModel, may_send: Callable[[str], bool]) -> PlannerResponse:
+    """Only a reply that proceeds is rewritten. If that cannot be done, the quotation stands and says why."""
+    if reply.action_taken != "proceed":
+        return reply
+    sources = reply.sources[:_SOURCES]
+    try:
+        if not all(may_send(source.path) for source in sources if source.path):
+            raise ChatModelError("a source is private, and the model is remote.")
+        text, numbers = compose_answer(model, reply.resolved_query, sources)
+        if not numbers:
+            raise ChatModelError("the model cited none of the sources.")
+    except ChatModelError as error:
+        return reply.model_copy(update={"response_text": f"{reply.response_text}\n\nQuoted, not written: {error}"})
+    places = [f"[{number}] {place_of(sources[number - 1])}" for number in sorted(numbers)]
+    shown = "\n".join([text, "", *places, f"Written by {model.name} from these sources."])
+    return reply.model_copy(update={"response_text": shown, "answer": text, "candidates_used": len(numbers)})
