@@ -4,6 +4,7 @@ from typing import NamedTuple
 import pytest
 
 from second_brain.cli import app
+from tests.stand_ins.council_fixtures import billing_note, local_model, remote_model  # noqa: F401
 
 
 class Outcome(NamedTuple):

@@ -57,7 +57,7 @@ class TestHistory:
 
     def test_the_start_of_an_id_is_enough_unless_it_is_shared(self, run):
         assert run("history", "show", "app").out.startswith("> First?\nThere are no notes")
-        message = "Error: Several conversations start with 'ap'. `brain history` lists them.\n"
+        message = "Error: Several entries start with 'ap'. `brain history` lists them.\n"
         assert run("history", "show", "ap") == (1, "", message)
 
     @pytest.mark.parametrize("arguments", [["--json", "show", "apple"], ["show", "apple", "--json"]])

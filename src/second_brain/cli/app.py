@@ -1,7 +1,6 @@
 """Puts the commands together, and turns every expected failure into one line and an exit status."""
 
 import io
-import logging
 import os
 import re
 import sys
@@ -10,8 +9,9 @@ from typing import Annotated
 
 import typer
 
-from second_brain.cli import asking, evaluating, history, library, serving
+from second_brain.cli import asking, council, evaluating, history, library, serving
 from second_brain.cli.free_text import FreeTextCommand
+from second_brain.cli.logs import log_to_standard_error
 from second_brain.cli.output import warn
 from second_brain.errors import BrainError, InvalidInputError
 
@@ -24,12 +24,13 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+_TAKING_FREE_TEXT = (asking.ask, asking.search, council.council, library.remember)
 for command in (
-    *(asking.ask, asking.chat, asking.search),
+    *(asking.ask, asking.chat, asking.search, council.council),
     *(library.add, library.sync, library.forget, library.remember, library.status, library.doctor),
     serving.mcp,
 ):
-    app.command(cls=FreeTextCommand if command in (asking.ask, asking.search, library.remember) else None)(command)
+    app.command(cls=FreeTextCommand if command in _TAKING_FREE_TEXT else None)(command)
 app.command("eval")(evaluating.evaluate)
 app.add_typer(history.app, name="history")
 
@@ -51,11 +52,6 @@ def brain(
         print(context.get_help())
 
 
-class _ToStandardError(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        warn(record.getMessage())
-
-
 def main() -> None:
     # A scheduler or a windowless launcher may start us with a stream closed.
     sys.stdin, sys.stdout, sys.stderr = (stream or io.StringIO() for stream in (sys.stdin, sys.stdout, sys.stderr))
@@ -64,10 +60,7 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     # The models have threads of their own, and numpy's would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    logger = logging.getLogger("second_brain")
-    logger.setLevel(logging.INFO)
-    logger.addHandler(_ToStandardError())
-    logger.propagate = False
+    log_to_standard_error()
     sys.exit(run(sys.argv[1:]))
 
 

@@ -1,6 +1,5 @@
 """ask, chat and search."""
 
-import shlex
 import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from second_brain.cli import options
-from second_brain.cli.options import ModeName, filters_from, open_brain
+from second_brain.cli.options import ModeName, filters_from, notes_option, open_brain
 from second_brain.cli.output import show, show_json, warn
 from second_brain.errors import InvalidInputError
 
@@ -36,6 +35,7 @@ def ask(
     tags: options.Tags = None,
     folder: options.Folder = None,
     file_type: options.FileType = None,
+    write: Annotated[bool, typer.Option("--write", help="Have the chat model word the answer.")] = False,
     explain: Explain = False,
     as_json: options.Json = False,
 ) -> None:
@@ -44,9 +44,9 @@ def ask(
         filters = filters_from(brain, since, until, tags, folder, file_type)
         session = _session(brain, session, resume)
         reply = brain.chat(" ".join(question), session, mode.value, top_k, threshold, filters=filters)
-        _show_reply(reply, explain, as_json)
+        _show_reply(brain.write(reply) if write else reply, explain, as_json)
         if reply.options and not as_json:
-            where = f" --notes {shlex.quote(str(notes))}" if notes else ""
+            where = notes_option(notes)
             if brain.settings.history:
                 show((f"Reply with: brain ask{where} --continue 1", "dim"))
             else:
@@ -108,7 +108,7 @@ def search(
 ) -> None:
     """List the passages that fit best."""
     from second_brain.language.markup import one_line
-    from second_brain.orchestration.wording import place_of
+    from second_brain.recall.citation import place_of
 
     with open_brain(notes) as brain:
         filters = filters_from(brain, since, until, tags, folder, file_type)
@@ -127,7 +127,7 @@ def search(
 def _session(brain: "Brain", session: str | None, resume: bool) -> str | None:
     if session and resume:
         raise InvalidInputError("Give --continue or --session, not both.")
-    return next((entry.id for entry in brain.history(1)), None) if resume else session
+    return next((entry.id for entry in brain.history(1, kind="conversation")), None) if resume else session
 
 
 def _show_reply(reply: "PlannerResponse", explain: bool, as_json: bool) -> None:

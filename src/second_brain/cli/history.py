@@ -1,23 +1,28 @@
 """history: list, show and delete."""
 
+from collections import Counter
 from datetime import datetime
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from second_brain.cli import options
 from second_brain.cli.options import open_brain
-from second_brain.cli.output import counted, show, show_json
+from second_brain.cli.output import counted, show, show_json, show_markdown
 from second_brain.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from second_brain.contracts import ConversationSession, ConversationState
 
 app = typer.Typer(rich_markup_mode=None)
 Limit = Annotated[int, typer.Option(help="How many to list.")]
 _UUID_LENGTH = 36
+_KIND_LENGTH = len("conversation")
 
 
 @app.callback(invoke_without_command=True)
 def history(context: typer.Context, limit: Limit = 20, as_json: options.Json = False) -> None:
-    """List, show and delete conversations."""
+    """List, show and delete conversations and councils."""
     if context.invoked_subcommand is None:
         list_entries(limit, as_json)
     else:
@@ -27,7 +32,7 @@ def history(context: typer.Context, limit: Limit = 20, as_json: options.Json = F
 
 @app.command("list")
 def list_entries(limit: Limit = 20, as_json: options.Json = False) -> None:
-    """List conversations, the latest first."""
+    """List conversations and councils, the latest first."""
     with open_brain() as brain:
         entries = brain.history(limit)
     if as_json:
@@ -36,7 +41,8 @@ def list_entries(limit: Limit = 20, as_json: options.Json = False) -> None:
         show("No conversations yet.")
     for entry in entries:
         when = datetime.fromisoformat(entry.last_active).astimezone()
-        show((f"{entry.id:{_UUID_LENGTH}}", "cyan"), f"  {when:%Y-%m-%d %H:%M}  {' '.join(entry.title.split())[:60]}")
+        title = " ".join(entry.title.split())[:60]
+        show((f"{entry.id:{_UUID_LENGTH}}", "cyan"), f"  {when:%Y-%m-%d %H:%M}  {entry.kind:{_KIND_LENGTH}}  {title}")
 
 
 @app.command("show")
@@ -44,9 +50,25 @@ def show_entry(
     entry_id: Annotated[str, typer.Argument(metavar="ID", help="An id, or the start of one.")],
     as_json: options.Json = False,
 ) -> None:
-    """Show a conversation."""
+    """Show a conversation or a council."""
     with open_brain() as brain:
-        conversation = brain.conversation(entry_id)
+        entry = brain.history_entry(entry_id)
+        if entry.kind == "council":
+            _show_council(brain.council_session(entry.id), as_json)
+        else:
+            _show_conversation(brain.conversation(entry.id), as_json)
+
+
+def _show_council(session: "ConversationSession", as_json: bool) -> None:
+    from second_brain.council.display import session_markdown
+
+    if as_json:
+        return show_json(session)
+    show((f"> {session.request}\n", "bold"))
+    show_markdown(session_markdown(session, session.discussion.exchanges if session.discussion else [], whole=True))
+
+
+def _show_conversation(conversation: "ConversationState", as_json: bool) -> None:
     if as_json:
         return show_json(conversation)
     for turn in conversation.turns:
@@ -59,13 +81,15 @@ def delete(
     everything: Annotated[bool, typer.Option("--all", help="Delete the whole history.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Delete conversations for good."""
+    """Delete conversations and councils for good."""
     if bool(entry_ids) == everything:
         raise InvalidInputError("Give the ids to delete, or --all.")
     with open_brain() as brain:
         # Every id is looked up first, so that a wrong one deletes nothing.
-        found = [brain.conversation(name).session_id for name in entry_ids or []] or [e.id for e in brain.history()]
-        deleted = [brain.delete_history(name) for name in dict.fromkeys(found)]
+        found = [brain.history_entry(name) for name in entry_ids or []] or brain.history()
+        kinds = {entry.id: entry.kind for entry in found}
+        deleted = [brain.delete_history(name) for name in kinds]
     if as_json:
         return show_json({"deleted": deleted})
-    show(f"Deleted {counted(len(deleted), 'conversation')}.")
+    counts = [counted(number, kind) for kind, number in sorted(Counter(kinds.values()).items())]
+    show(f"Deleted {' and '.join(counts) or 'nothing'}.")

@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from enum import StrEnum
@@ -48,6 +49,11 @@ def open_brain(notes: Path | None = None) -> Iterator["Brain"]:
 
     with closing(ProgressDisplay()) as progress, Brain(notes=notes, progress=progress) as brain:
         yield brain
+
+
+def notes_option(notes: Path | None) -> str:
+    """What a suggested command needs in order to see the same notes."""
+    return f" --notes {shlex.quote(str(notes))}" if notes else ""
 
 
 def filters_from(

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -27,6 +28,31 @@ def show(*pieces: Piece) -> None:
     from rich.text import Text
 
     get_console().print(Text.assemble(*styled))
+
+
+def show_markdown(text: str) -> None:
+    """Rendered on a terminal and left as it is elsewhere, with a blank line after it."""
+    if not sys.stdout.isatty():
+        return show(f"{text}\n")
+    from markdown_it import MarkdownIt
+    from rich import get_console
+    from rich.markdown import Markdown
+
+    # Only the marks that we write. A link would become an escape, and an entity could spell a control character.
+    parser = MarkdownIt("zero").enable(["heading", "list", "emphasis", "escape", "newline"])
+    rendered = Markdown("")
+    rendered.parsed = parser.parse(harmless(text))
+    get_console().print(rendered, "")
+
+
+def waiting(text: str) -> AbstractContextManager[object]:
+    """A spinner below whatever is shown meanwhile, on a terminal only."""
+    if not sys.stdout.isatty():
+        return nullcontext()
+    from rich.live import Live
+    from rich.spinner import Spinner
+
+    return Live(Spinner("dots", text), transient=True, redirect_stdout=False, redirect_stderr=sys.stderr.isatty())
 
 
 def warn(text: str) -> None:
