@@ -145,8 +145,10 @@ class ConversationSession(Contract):
     discussion: CouncilDiscussion | None = None
 
     def quoted_paths(self) -> set[str]:
-        sources = [assumption.source for assumption in self.assumptions if assumption.source]
-        return {source.path for source in sources + (self.discussion.sources if self.discussion else []) if source.path}
+        """Every note that any turn quotes, even in a debate that a new answer has voided."""
+        sources = [source for turn in self.turns for source in turn.data.get("sources", [])]
+        sources += [a["source"] for turn in self.turns for a in turn.data.get("assumptions", []) if a["source"]]
+        return {source["path"] for source in sources if source["path"]}
 
 
 class Brief(Contract):

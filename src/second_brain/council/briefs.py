@@ -11,6 +11,7 @@ from second_brain.council.engine import Slot, labels, standing
 from second_brain.language.markup import plain_text
 from second_brain.llm.prompt import Prompt
 
+_OUTPUT_TOKENS = {"brief": 800, "normal": 1000, "deep": 1600}
 _WORDS = {"brief": 60, "normal": 110, "deep": 200}
 
 
@@ -24,6 +25,7 @@ def prompt_for(session: ConversationSession, slot: Slot) -> Prompt:
         system="\n\n".join(filter(None, [_template("rules").template, _framing(session, slot)])),
         material=_passages(discussion, numbers),
         task="\n\n".join(filter(None, task)),
+        most_output_tokens=_OUTPUT_TOKENS[session.depth],
     )
 
 
@@ -93,7 +95,7 @@ def _positions(session: ConversationSession) -> str:
     lines = []
     for name, latest in standing(discussion, discussion.cycles).items():
         first = next(exchange for exchange in discussion.exchanges if exchange.persona == name and exchange.stance)
-        opening = "" if first is latest else f"\n  Opened with: {nameless(f'{first.position} {first.argument}')}"
+        opening = "" if first is latest else f"\n  Opened with: {nameless(first.position)}"
         said = nameless(f"{latest.position} {latest.argument}")
         lines.append(f"Advisor {letters[name]} ({latest.stance}): {said}{opening}")
     return "\n".join(["The advisors' turns:", *lines]) if lines else ""

@@ -36,7 +36,10 @@ class Evidence:
         self._is_visible = is_visible
 
     def look_up(self, query: str) -> tuple[str, Source] | None:
-        response = self._recall(RetrievalRequest(query=query[:_LONGEST_QUERY], threshold=_SURE_ENOUGH_TO_ASSUME))
+        """In fast mode, since the person is waiting for the first question."""
+        response = self._recall(
+            RetrievalRequest(query=query[:_LONGEST_QUERY], mode="fast", threshold=_SURE_ENOUGH_TO_ASSUME)
+        )
         packet = response.context_packet
         if response.next_action.action != "proceed" or not packet.findings.excerpts:
             return None

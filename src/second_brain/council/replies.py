@@ -37,7 +37,8 @@ def persons_turn(session: ConversationSession, call: CouncilRequest) -> MessageT
         skipped = list(dict.fromkeys(question.id for question in [asked[0], *rest]))
         return _said("skip", questions=skipped, rounds=session.rounds, typed=text)
     options, answer = asked[0].options, text
-    if re.fullmatch("[1-9]", text) and int(text) <= len(options):
+    # To "how many?", 4 means four, and not the fourth option.
+    if re.fullmatch("[1-9]", text) and int(text) <= len(options) and not asked[0].text.startswith("How many"):
         answer = options[int(text) - 1]
     ends_a_round = len(asked) == 1 and not (call.revisit or session.revisiting)
     rounds = _next_round(session, answer) if ends_a_round else session.rounds

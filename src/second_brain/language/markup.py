@@ -60,4 +60,4 @@ def one_line(text: str) -> str:
 
 def inert(text: str) -> str:
     """Text as one Markdown paragraph with no HTML, link or picture: a host would fetch what a note points at."""
-    return re.sub(r"[<\\]|(?<=\])[(:]|^#", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"[<\\*]|(?<=\])[(:]|&(?=#?\w+;)|^(?:[#>+-]|`(?=``)|~(?=~~))", r"\\\g<0>", " ".join(text.split()))
