@@ -1,0 +1,1 @@
+"""What a step can do, and the limits within which it does it."""

@@ -1,0 +1,92 @@
+"""The `filesystem` tool."""
+
+import os
+import shutil
+import threading
+from pathlib import Path
+from typing import Any
+
+from second_brain.contracts.tasks import PlanEffects
+from second_brain.tasks.effects import allows_write
+from second_brain.tasks.references import as_text
+from second_brain.tasks.tool_inputs import FileInputs
+from second_brain.tasks.tools.context import StepContext, StepFailedError
+from second_brain.tasks.tools.workspace import LARGEST_FILE, locate, read_text
+
+_MOST_ENTRIES = 10_000
+_DRAFT = ".brain-draft"
+# An append replaces the whole file, so two at once would lose one.
+_writing = threading.Lock()
+
+
+def use_files(inputs: FileInputs, context: StepContext) -> dict[str, Any]:
+    action = inputs.action
+    try:
+        target = locate(context.workspace, inputs.path)
+        path = target.relative_to(os.path.realpath(context.workspace)).as_posix()
+        if action == "list":
+            return {"path": path, "entries": _entries(target)}
+        if action == "read":
+            return {"path": path, "content": read_text(context.workspace, inputs.path)}
+        # The real path is what counts: a link may lead from an agreed name to another file.
+        if not allows_write(context.effects, path):
+            raise StepFailedError(f"Writing {path!r} was not agreed to.")
+        if inputs.pattern and not allows_write(PlanEffects(writes=[inputs.pattern]), path):
+            raise StepFailedError(f"{path!r} does not match the step's pattern {inputs.pattern!r}.")
+        content = as_text(inputs.content).encode(errors="replace")
+        if len(content) > LARGEST_FILE:
+            raise StepFailedError(f"The content for {path!r} is over the limit of {LARGEST_FILE:,} bytes.")
+        if target.exists() and not target.is_file():
+            raise StepFailedError(f"Cannot {action} {path!r}: it is not a file.")
+        with _writing:
+            _write_once(target, path, content, context, append=action == "append")
+        return {"path": path}
+    except OSError as error:
+        raise StepFailedError(f"Cannot {action} {inputs.path!r}: {error.strerror}.") from error
+
+
+def _entries(folder: Path) -> list[str]:
+    with os.scandir(folder) as found:
+        names = [
+            each.name.encode(errors="replace").decode() + "/" * each.is_dir(follow_symlinks=False)
+            for each in found
+            if not each.name.endswith(_DRAFT)
+        ]
+    if len(names) > _MOST_ENTRIES:
+        raise StepFailedError(f"The folder has more than {_MOST_ENTRIES:,} entries.")
+    return sorted(names)
+
+
+def _write_once(target: Path, path: str, content: bytes, context: StepContext, *, append: bool) -> None:
+    """Draft, mark, rename. Wherever a kill falls, a mark without its draft means that the write happened."""
+    draft = target.with_name(f".{context.file_name}{_DRAFT}")
+    mark = context.scratch / "writes" / context.file_name
+    if mark.exists() and not draft.exists():
+        return
+
+    def start_over() -> None:
+        mark.unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)
+
+    mark.parent.mkdir(parents=True, exist_ok=True)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    start_over()
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+                if append:
+                    with target.open("rb") as before:
+                        shutil.copyfileobj(before, file)
+                else:
+                    backup = context.scratch / "backups" / context.file_name / path
+                    backup.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(target, backup)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        mark.touch()
+        draft.replace(target)
+    except OSError:
+        start_over()
+        raise
