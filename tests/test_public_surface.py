@@ -80,7 +80,8 @@ def class_lines(cls):
             default = "" if field.is_required() else " = ..." if field.default_factory else f" = {field.default!r}"
             limits = re.findall(r"\b(?:[gl][et]|m\w+_length)=[\d.]+", repr(field.metadata))
             yield f"    {name}: {type_name(field.annotation)}{default}  {' '.join(limits)}".rstrip()
-    for name in sorted(vars(cls)):
+    own = [base for base in cls.__mro__ if base.__module__.startswith("second_brain")]
+    for name in sorted({name for base in own for name in vars(base)}):
         member = getattr(cls, name, None)
         if name.startswith("_") and name not in ("__init__", "__enter__", "__exit__"):
             continue
