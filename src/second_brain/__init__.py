@@ -82,6 +82,7 @@ if TYPE_CHECKING:
     from second_brain.orchestration import Planner
     from second_brain.recall import RecallConfig, RecallOrchestrator
     from second_brain.services import ConversationStore, TraceCollector
+    from second_brain.tasks import PlannerAgent, WorkingMemory
 
 __all__ = [
     "Assumption",
@@ -134,6 +135,7 @@ __all__ = [
     "PlanEffects",
     "PlanReview",
     "Planner",
+    "PlannerAgent",
     "PlannerResponse",
     "ReasonCode",
     "RecallConfig",
@@ -159,6 +161,7 @@ __all__ = [
     "TraceCollector",
     "TraceStage",
     "TradeOff",
+    "WorkingMemory",
     "chat_tool",
     "create_conversation_store",
     "create_planner",
@@ -166,7 +169,18 @@ __all__ = [
 ]
 
 # The lightest first: a name is imported only when it is used, which keeps `brain --help` quick.
-_MODULES = ("errors", "config", "contracts", "services", "recall", "orchestration", "deps", "brain", "mcp_server")
+_MODULES = (
+    "errors",
+    "config",
+    "contracts",
+    "services",
+    "recall",
+    "orchestration",
+    "deps",
+    "brain",
+    "tasks",
+    "mcp_server",
+)
 
 
 def __getattr__(name: str) -> Any:
