@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, as_completed
+from contextvars import copy_context
 from dataclasses import asdict
 from typing import Any
 
@@ -103,7 +104,7 @@ def _start_speaking(session: ConversationSession, slot: Slot, models: Models) ->
         except BaseException as error:
             turn.set_exception(error)
 
-    threading.Thread(target=speak, daemon=True).start()
+    threading.Thread(target=copy_context().run, args=(speak,), daemon=True).start()
     return turn
 
 

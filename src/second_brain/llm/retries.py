@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from second_brain.errors import ChatModelError
 from second_brain.llm.endpoint import Endpoint
+from second_brain.llm.stopping import is_stopped
 
 T = TypeVar("T")
 
@@ -52,6 +53,8 @@ def with_retries(attempt: Callable[[], T], endpoint: Endpoint, attempts: int) ->
     loaded_by = monotonic() + endpoint.timeout
     made = 0
     while True:
+        if is_stopped():
+            raise ChatModelError(f"The call to {endpoint} was stopped.")
         try:
             return attempt()
         except AttemptError as error:

@@ -20,6 +20,7 @@ from pydantic_ai.output import OutputObjectDefinition
 from second_brain.llm.endpoint import DEFAULT_MODEL, Endpoint, is_loopback
 from second_brain.llm.fitting import Call
 from second_brain.llm.retries import AttemptError
+from second_brain.llm.stopping import unless_stopped
 
 _CONNECT_SECONDS = 10.0
 _LONGEST_QUOTE = 300
@@ -43,7 +44,7 @@ def send(endpoint: Endpoint, call: Call, schema: dict[str, Any] | None) -> Reply
     Raises:
         AttemptError: there was no reply.
     """
-    request = _request(endpoint, call, schema)
+    request = unless_stopped(_request(endpoint, call, schema))
     try:
         if _has_running_loop():
             with ThreadPoolExecutor(1) as elsewhere:

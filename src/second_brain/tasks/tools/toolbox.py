@@ -1,9 +1,10 @@
 """Runs one step with the tool that it names."""
 
 import json
+import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -13,6 +14,7 @@ from second_brain.contracts.tasks import ToolType
 from second_brain.errors import BrainError, describe_problems
 from second_brain.llm.chat_model import NO_MODEL, ChatModel
 from second_brain.llm.prompt import Prompt
+from second_brain.llm.stopping import stopped_by
 from second_brain.tasks.tool_inputs import (
     INPUTS,
     CodeInputs,
@@ -29,6 +31,7 @@ from second_brain.tasks.tools.remembering import Remember, remember_once
 from second_brain.tasks.tools.sandbox import run_code
 from second_brain.tasks.tools.waiting import Deadline, in_time
 
+T = TypeVar("T")
 _LONGEST_ERROR = 1000
 _MOST_WRITTEN_TOKENS = 4000
 
@@ -112,14 +115,14 @@ class Toolbox:
             task=f"Instruction: {inputs.instruction}",
             most_output_tokens=_MOST_WRITTEN_TOKENS,
         )
-        completion = in_time(lambda: model.complete(prompt, str), context)
+        completion = _with_models(lambda: model.complete(prompt, str), context)
         if completion.material_dropped:
             raise StepFailedError(f"The material does not fit in the context of {model.name}. Give it less.")
         return {"text": completion.value}
 
     def _council(self, inputs: CouncilInputs, context: StepContext) -> dict[str, Any]:
         self._agreed_model(context)
-        answer = in_time(lambda: self._convene(inputs.request), context).final_answer
+        answer = _with_models(lambda: self._convene(inputs.request), context).final_answer
         if answer is None:
             raise StepFailedError("The council reached no answer.")
         return answer.model_dump(mode="json")
@@ -130,6 +133,17 @@ class Toolbox:
         if not context.effects.uses_model:
             raise StepFailedError("Calling the chat model was not agreed to.")
         return self._model
+
+
+def _with_models(work: Callable[[], T], context: StepContext) -> T:
+    """A timeout or a cancel closes the requests under way, and no more are made."""
+    stop = threading.Event()
+
+    def stoppable() -> T:
+        with stopped_by(stop):
+            return work()
+
+    return in_time(stoppable, context, stop.set)
 
 
 def _line(message: str) -> str:
