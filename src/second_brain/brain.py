@@ -31,6 +31,7 @@ from second_brain.contracts import (
 from second_brain.deps import Parts
 from second_brain.errors import ChatModelError, InvalidInputError, NotFoundError
 from second_brain.indexing.paths import existing_path
+from second_brain.planning import Planning
 from second_brain.services.trace import TraceCollector
 
 __all__ = ["Brain"]
@@ -39,7 +40,7 @@ PathName = str | os.PathLike[str]
 Progress = Callable[[IndexProgress], None]
 
 
-class Brain:
+class Brain(Planning):
     """A person's notes, and the conversations about them. Safe to share between threads.
 
     Args:
@@ -229,6 +230,8 @@ class Brain:
         entry = self.history_entry(entry_id)
         if entry.kind == "conversation":
             self._planner.conversations.delete_session(entry.id)
+        elif entry.kind == "run":
+            self._runs.delete(entry.id)
         else:
             self._parts.journal.delete(entry.id)
         return entry.id

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import tempfile
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
@@ -11,12 +12,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from second_brain.config import Settings, make_private_folder
-from second_brain.contracts import Participant
+from second_brain.contracts import (
+    CouncilRequest,
+    CouncilResponse,
+    Participant,
+    PlannerResponse,
+    RetrievalRequest,
+    Source,
+)
 from second_brain.encoders.embedder import Embedder
 from second_brain.encoders.reader import ENGLISH_READER, Reader
 from second_brain.encoders.reranker import ENGLISH_RERANKER, Reranker
 from second_brain.encoders.service import RerankService
-from second_brain.errors import ChatModelError
+from second_brain.errors import BrainError, ChatModelError
 from second_brain.indexing.embedding import VectorFiller
 from second_brain.indexing.indexer import Indexer, Progress
 from second_brain.indexing.library import Library, inbox_for, scope_of
@@ -28,6 +36,7 @@ from second_brain.providers.local.index_file import IndexFile
 from second_brain.providers.local.provider import LocalProvider
 from second_brain.providers.scope import Scope
 from second_brain.providers.service import MemoryService
+from second_brain.recall.citation import sources_of
 from second_brain.recall.orchestrator import RecallOrchestrator
 from second_brain.recall.settings import RecallConfig
 from second_brain.services.conversation import ConversationStore
@@ -42,10 +51,14 @@ if TYPE_CHECKING:
     from second_brain.council.convener import Convener
     from second_brain.council.personas import Persona
     from second_brain.llm.chat_model import ChatModel
+    from second_brain.tasks.running.access import Access
+    from second_brain.tasks.running.runs import Runs
 
 __all__ = ["create_conversation_store", "create_planner"]
 
 PathName = str | os.PathLike[str]
+_LONGEST_GOAL_SEARCHED = 1000
+_PASSAGES_FOR_A_PLAN = 8
 
 
 class Parts:
@@ -70,6 +83,13 @@ class Parts:
         stored = SQLiteJournal(self.state, keep_days=settings.history_days)
         self.journal = stored if settings.history else Journal()
         self._chat_models: dict[str | None, ChatModel | None] = {}
+        self._runs: Runs | None = None
+        self._runs_lock = threading.Lock()
+        self._run_folder = settings.home / "runs"
+        if settings.history_days and self._run_folder.exists():
+            from second_brain.tasks.running.storage import RunStorage
+
+            RunStorage(self._run_folder).sweep(stored)
 
     def sources(self) -> Sources:
         if self._only is None:
@@ -162,7 +182,7 @@ class Parts:
 
         return load_personas(self.settings.home / "personas")
 
-    def convener(self, scope: Scope) -> "Convener":
+    def convener(self, scope: Scope, journal: Journal | None = None) -> "Convener":
         from second_brain.council.convener import Convener
         from second_brain.council.evidence import Evidence
 
@@ -170,9 +190,63 @@ class Parts:
             seen = self.scope_for_models(scope, [persona.model for persona in seated])
             return Evidence(self.recall(seen).run, self.visibility(seen))
 
-        return Convener(self.journal, evidence_for, self.personas(), self.chat_model, self.settings)
+        return Convener(journal or self.journal, evidence_for, self.personas(), self.chat_model, self.settings)
+
+    def runs(self, library: Library) -> "Runs":
+        from second_brain.tasks.running.runs import Runs
+        from second_brain.tasks.running.storage import RunStorage
+
+        with self._runs_lock:
+            if self._runs is None:
+                storage = RunStorage(self._run_folder if self.settings.history else None)
+                self._runs = Runs(self.settings, self.journal, storage, self._access_for_runs(library))
+            return self._runs
+
+    def _access_for_runs(self, library: Library) -> "Access":
+        from second_brain.tasks.running.access import Access
+
+        def for_models(scope: Scope) -> Scope:
+            # Whatever a run has read can end up in a council's request, and so with any persona's model.
+            with suppress(BrainError):
+                return self.scope_for_models(scope, [persona.participant.model for persona in self.personas()])
+            return self.scope_for_models(scope)
+
+        def search(scope: Scope, goal: str) -> list[Source]:
+            if not goal.strip():
+                return []
+            asked = RetrievalRequest(query=goal[:_LONGEST_GOAL_SEARCHED], mode="fast", top_k=_PASSAGES_FOR_A_PLAN)
+            with library.fresh(None):
+                return sources_of(self.recall(scope).run(asked).context_packet.candidates)
+
+        def research(scope: Scope, query: str) -> PlannerResponse:
+            with library.fresh(None):
+                return Planner(self.recall(scope), ConversationStore()).chat(query)
+
+        def council(scope: Scope, request: str) -> CouncilResponse:
+            call = CouncilRequest._checked(request=request, interactive=False)
+            with library.fresh(None):
+                # The run's record holds the answer, so deleting the run leaves no council behind.
+                return self.convener(scope, Journal()).discuss(call, host=False, on_exchange=None)
+
+        def protected_folders() -> list[Path]:
+            settings, roots = self.settings, (*self.registry.current().roots, *self.sources().roots)
+            return [settings.home, settings.model_cache, inbox_for(settings, Scope()), *(root.path for root in roots)]
+
+        return Access(
+            scope=library.scope,
+            model=self.chat_model,
+            for_models=for_models,
+            visibility=self.visibility,
+            search=search,
+            research=research,
+            council=council,
+            remember=lambda text, title, private: library.remember(text, title, [], generated=True, private=private),
+            protected_folders=protected_folders,
+        )
 
     def close(self) -> None:
+        if self._runs:
+            self._runs.close()
         self.index.close()
         self.state.close()
 

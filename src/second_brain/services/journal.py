@@ -43,10 +43,10 @@ class Journal:
             if len(self._records) > _MOST_IN_MEMORY:
                 del self._records[next(iter(self._records))]
 
-    def read(self, record_id: str, kind: str) -> list[str]:
+    def read(self, record_id: str, kind: str, *, after: int = 0) -> list[str]:
         with self._lock:
             record = self._records.get(record_id)
-            return list(record.bodies) if record and record.kind == kind else []
+            return record.bodies[after:] if record and record.kind == kind else []
 
     def entries(self) -> list[HistoryEntry]:
         with self._lock:
@@ -87,10 +87,11 @@ class SQLiteJournal(Journal):
             )
             db.execute("INSERT INTO entries VALUES (?, ?, ?)", (record_id, sequence, body))
 
-    def read(self, record_id: str, kind: str) -> list[str]:
+    def read(self, record_id: str, kind: str, *, after: int = 0) -> list[str]:
         with self._state.read() as db:
-            query = "SELECT body FROM entries JOIN records ON id = record WHERE id = ? AND kind = ? ORDER BY sequence"
-            return [row[0] for row in db.execute(query, (record_id, kind))]
+            query = """SELECT body FROM entries JOIN records ON id = record
+                WHERE id = ? AND kind = ? AND sequence > ? ORDER BY sequence"""
+            return [row[0] for row in db.execute(query, (record_id, kind, after))]
 
     def entries(self) -> list[HistoryEntry]:
         with self._state.read() as db:

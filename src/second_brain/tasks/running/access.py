@@ -1,0 +1,37 @@
+"""What plans and runs may reach, and who may see a run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from second_brain.contracts import CouncilResponse, PlannerResponse, SavedNote, Source
+from second_brain.llm.chat_model import ChatModel
+from second_brain.providers.scope import Scope
+from second_brain.tasks.running.record import Run
+
+
+@dataclass(frozen=True)
+class Access:
+    """The rest of Second Brain, as one caller has it. What reads notes takes the scope to read them in."""
+
+    scope: Scope
+    model: Callable[[], ChatModel | None]
+    for_models: Callable[[Scope], Scope]
+    """Takes private notes out of a scope if any model that a run could call is remote."""
+    visibility: Callable[[Scope], Callable[[str], bool]]
+    search: Callable[[Scope, str], list[Source]]
+    research: Callable[[Scope, str], PlannerResponse]
+    council: Callable[[Scope, str], CouncilResponse]
+    remember: Callable[[str, str | None, bool], SavedNote]
+    """Takes the text, the title and whether the note is private."""
+    protected_folders: Callable[[], list[Path]]
+
+    def may_show(self, run: Run, scope: Scope) -> bool:
+        """A plan can quote a note without naming it, so a run that could see more than `scope` is hidden too."""
+        return is_within(run.scope, scope) and all(map(self.visibility(scope), list(run.cited)))
+
+
+def is_within(inner: Scope, outer: Scope) -> bool:
+    included = not outer.include or (bool(inner.include) and all(map(Scope(outer.include).allows, inner.include)))
+    excluded = not any(map(Scope(exclude=inner.exclude).allows, outer.exclude))
+    return included and excluded and (outer.private or not inner.private)

@@ -1,0 +1,82 @@
+"""One attempt at a step: its inputs, its tool, and the check of what comes out."""
+
+import json
+import logging
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from second_brain.contracts.tasks import CheckResult, PlanEffects, Step, ToolType
+from second_brain.errors import BrainError
+from second_brain.tasks.criteria import run_checks
+from second_brain.tasks.references import references_in, resolve
+from second_brain.tasks.running.checkpoints import Outcome
+from second_brain.tasks.running.record import Node, Run
+from second_brain.tasks.schemas import mismatch
+from second_brain.tasks.tools.context import CallCutOffError, StepContext
+from second_brain.tasks.tools.toolbox import Toolbox
+from second_brain.tasks.tools.workspace import read_in
+
+logger = logging.getLogger(__name__)
+
+
+def failed(detail: str) -> Outcome:
+    return {"status": "failed", "detail": detail.encode(errors="replace").decode()}
+
+
+def cut_off(step: Step) -> Outcome:
+    """Our own tools repeat no write, so they can simply run again. Of an outside call nobody knows."""
+    if step.tool is ToolType.MCP:
+        return {"status": "unknown", "detail": "The call was cut off, and may or may not have had its effect."}
+    return {"status": "pending", "detail": "It was stopped before its end."}
+
+
+def checked_output(step: Step, output: Any) -> Outcome:
+    output = json.loads(json.dumps(output, ensure_ascii=False).encode(errors="replace"))
+    if problem := mismatch(step.expected_output, output):
+        return failed(f"The output does not fit expected_output: {problem}") | {"output": output}
+    return {"status": "succeeded", "output": output}
+
+
+def checks_of(run: Run, owner: str) -> list[CheckResult]:
+    return run_checks(run.plans[owner], run.outputs(owner), lambda path: read_in(run.workspace, path))
+
+
+def failed_checks(checks: list[CheckResult]) -> str | None:
+    missed = [f"{c.criterion} ({c.detail})" if c.detail else c.criterion for c in checks if c.outcome == "failed"]
+    return f"A check failed: {'; '.join(missed)}" if missed else None
+
+
+def attempt_at(
+    run: Run, node: Node, toolbox: Toolbox, scratch: Path, timeout: float, stop: threading.Event
+) -> Callable[[], Outcome]:
+    """The run is read now, so that the work can go to another thread."""
+    step, outputs = node.step, run.outputs(node.owner)
+    context = StepContext(
+        workspace=run.workspace,
+        scratch=scratch,
+        key=node.key,
+        effects=run.agreed or PlanEffects(),
+        timeout=timeout,
+        cancelled=stop,
+        answer_is_used=step.tool is ToolType.RESEARCH and _answer_is_used(run, node),
+    )
+
+    def work() -> Outcome:
+        try:
+            return checked_output(step, toolbox.run(step.tool, resolve(step.inputs, outputs), context))
+        except CallCutOffError as error:
+            return {"status": "unknown", "detail": str(error)}
+        except (BrainError, ValueError) as error:
+            return {"status": "pending", "detail": "It was stopped."} if stop.is_set() else failed(str(error))
+        except Exception as error:
+            logger.debug("step %s raised", node.name, exc_info=True)
+            return failed(f"{type(error).__name__}: {error}")
+
+    return work
+
+
+def _answer_is_used(run: Run, node: Node) -> bool:
+    used = [reference for step in run.plans[node.owner].steps for reference in references_in(step)]
+    return any(step_id == node.step.step_id and (not path or path[0] == "answer") for step_id, path in used)

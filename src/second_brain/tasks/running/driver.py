@@ -1,0 +1,145 @@
+"""Takes a claimed run as far as it can go without the person or the host."""
+
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+from second_brain.config import Settings
+from second_brain.contracts import CouncilResponse, PlannerResponse, SavedNote, Source
+from second_brain.contracts.tasks import ExecutionPlan, RunStatus
+from second_brain.errors import BrainError, InvalidInputError
+from second_brain.services.journal import Journal
+from second_brain.tasks.running.access import Access
+from second_brain.tasks.running.attempts import checks_of, cut_off, failed_checks
+from second_brain.tasks.running.drafting import Drafting, subplan_intent
+from second_brain.tasks.running.ledger import Ledger
+from second_brain.tasks.running.record import ROOT, Entry, Node, step_entry
+from second_brain.tasks.running.scheduler import Scheduler
+from second_brain.tasks.running.stopping import StoppedError, unless_stopped
+from second_brain.tasks.running.storage import RunStorage
+from second_brain.tasks.tools.toolbox import Toolbox
+
+
+class Driver:
+    """Notes are read in the run's own scope, whoever resumes it."""
+
+    def __init__(self, ledger: Ledger, settings: Settings, journal: Journal, access: Access) -> None:
+        self.stop = threading.Event()
+        self._ledger, self._run = ledger, ledger.run
+        self._settings = settings
+        self._access = access
+        self._scope = access.for_models(self._run.scope)
+        self._withheld = not access.may_show(self._run, self._scope)
+        self._model = None if self._withheld else access.model()
+        self.drafting = Drafting(settings, journal, access, self._scope, self._model, self._cite)
+
+    def refuse_a_leak(self) -> None:
+        if self._withheld and self._run.effects.uses_model:
+            raise InvalidInputError(
+                "This run may hold words from private notes, and a chat model is now remote. "
+                "Resume it with local models, or begin a new run."
+            )
+
+    def drive(self, storage: RunStorage, *, host: bool) -> None:
+        run, checkpoints = self._run, storage.checkpoints()
+        toolbox = Toolbox(
+            self._settings, research=self._research, model=self._model, council=self._council, remember=self._remember
+        )
+        scheduler = Scheduler(
+            self._ledger,
+            checkpoints,
+            toolbox,
+            self.drafting,
+            self._settings,
+            scratch=storage.scratch(run.run_id),
+            stop=self.stop,
+            host=host,
+        )
+        with suppress(StoppedError), checkpoints.opened(self.stop):
+            scheduler.recover()
+            while True:
+                scheduler.advance()
+                if scheduler.is_stopped():
+                    break
+                entry = self._next(scheduler, host=host)
+                self._ledger.add(entry)
+                if entry.status:
+                    break
+        if run.status == "cancelled":
+            wind_up(self._ledger)
+
+    def _next(self, scheduler: Scheduler, *, host: bool) -> Entry:
+        """What follows once no step can move: a new plan, or an entry with the status at which the run rests."""
+        run = self._run
+        if widened := run.widened():
+            return Entry(kind="approval_needed", status="awaiting_approval", detail="; ".join(widened))
+        if undrafted := next((node for node in run.having("running") if node.name not in run.plans), None):
+            brief = self.drafting.brief(subplan_intent(run, undrafted))
+            return Entry(kind="draft_needed", status="awaiting_replan", step_id=undrafted.name, data={"brief": brief})
+        if unknown := [node.name for node in run.having("unknown")]:
+            return _resting("decision_needed", "running", f"Say whether this cut-off call took effect: {unknown[0]}.")
+        if failure := run.first_failure():
+            return self._after(failure, scheduler, host=host)
+        checks = checks_of(run, ROOT)
+        problem = failed_checks(checks)
+        entry = _resting("failed", "failed", problem) if problem else Entry(kind="succeeded", status="succeeded")
+        entry.data["checks"] = [check.model_dump() for check in checks]
+        return entry
+
+    def _after(self, failure: Node, scheduler: Scheduler, *, host: bool) -> Entry:
+        run, cause, most = self._run, _cause(failure), self._settings.most_replans
+        if len(run.replans) >= most:
+            return _resting("failed", "failed", f"{cause} (most_replans is {most})" if most else cause)
+        if self.drafting.has_model:
+            try:
+                plan = unless_stopped(lambda: self.drafting.replan(run, failure), scheduler.is_stopped)
+            except (BrainError, ValueError) as error:
+                return _resting("failed", "failed", f"{cause} It could not be replanned: {error}")
+            return replanned(failure, plan)
+        if not host:
+            return _resting("failed", "failed", cause)
+        entry = _resting("draft_needed", "awaiting_replan", cause)
+        entry.data["brief"] = self.drafting.replan_brief(run, failure)
+        return entry
+
+    def _cite(self, paths: Iterable[str]) -> None:
+        if new := sorted(set(paths) - self._run.cited):
+            self._ledger.add(Entry(kind="notes_read", detail=", ".join(new), data={"cited": new}))
+
+    def _cite_sources(self, sources: Iterable[Source | None]) -> None:
+        self._cite(source.path for source in sources if source and source.path)
+
+    def _research(self, query: str) -> PlannerResponse:
+        reply = self._access.research(self._scope, query)
+        self._cite_sources(reply.sources)
+        return reply
+
+    def _council(self, request: str) -> CouncilResponse:
+        reply = self._access.council(self._scope, request)
+        self._cite_sources([*reply.sources, *(assumption.source for assumption in reply.assumptions)])
+        return reply
+
+    def _remember(self, text: str, title: str | None) -> SavedNote:
+        is_public = self._access.visibility(replace(self._run.scope, private=False))
+        return self._access.remember(text, title, not all(map(is_public, list(self._run.cited))))
+
+
+def replanned(failure: Node, plan: ExecutionPlan) -> Entry:
+    return Entry(kind="replanned", detail=_cause(failure), data={"plan": plan.model_dump(mode="json")})
+
+
+def wind_up(ledger: Ledger) -> None:
+    """Close the open steps of a cancelled run."""
+    for node in ledger.refresh().having("pending", "running"):
+        outcome = cut_off(node.step)
+        unknown = node.report.status == "running" and outcome["status"] == "unknown"
+        ledger.add(step_entry(node.name, **outcome) if unknown else step_entry(node.name, "skipped", "Cancelled."))
+
+
+def _cause(failure: Node) -> str:
+    return f"Step {failure.name} failed: {failure.report.error}"
+
+
+def _resting(kind: str, status: RunStatus, error: str) -> Entry:
+    return Entry(kind=kind, status=status, detail=error, data={"error": error})

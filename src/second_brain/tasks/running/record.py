@@ -1,0 +1,191 @@
+"""A run's state, which is what its entries add up to. Nothing here does I/O."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, cast, get_args
+
+from pydantic import Field, TypeAdapter
+
+from second_brain.contracts.tasks import (
+    CheckResult,
+    ExecutionPlan,
+    PlanChange,
+    PlanEffects,
+    RunEvent,
+    RunStatus,
+    Step,
+    StepReport,
+    StepStatus,
+    TaskIntent,
+    ToolType,
+)
+from second_brain.providers.scope import Scope
+from second_brain.tasks.effects import effects_of, widening
+from second_brain.tasks.memory import WorkingMemory
+
+ROOT = ""
+"""Stands for the run itself, where a subplan has the name of its step."""
+ENDED = ("succeeded", "failed", "cancelled")
+SCOPE = TypeAdapter(Scope)
+_STEP_STATUSES = {f"step_{status}": status for status in get_args(StepStatus)}
+
+
+class Entry(RunEvent):
+    status: RunStatus | None = None
+    """The run's status from here on."""
+    data: dict[str, Any] = Field(default_factory=dict)
+
+
+def step_entry(name: str, status: StepStatus, detail: str = "", output: Any = None) -> Entry:
+    return Entry(kind=f"step_{status}", step_id=name, detail=detail, data={"output": output})
+
+
+def name_in(owner: str, step_id: str) -> str:
+    return f"{owner}/{step_id}" if owner else step_id
+
+
+@dataclass
+class Node:
+    """A step of the plan or of a subplan, and how far it has come."""
+
+    owner: str
+    step: Step
+    key: str
+    attempts: int = 0
+    report: StepReport = field(default_factory=StepReport)
+
+    @property
+    def name(self) -> str:
+        return name_in(self.owner, self.step.step_id)
+
+    @property
+    def attempt_id(self) -> str:
+        return f"{self.key}.{self.attempts}"
+
+    @property
+    def is_subplan(self) -> bool:
+        return self.step.tool is ToolType.SUBPLAN
+
+
+class Run:
+    """`scope` is what the run may see of the notes, and `cited` the notes that it has seen."""
+
+    def __init__(self, run_id: str, proposal: Entry) -> None:
+        self.run_id = run_id
+        self.intent = TaskIntent.model_validate(proposal.data["intent"])
+        self.workspace = Path(proposal.data["workspace"])
+        self.scope = SCOPE.validate_python(proposal.data["scope"])
+        self.status: RunStatus = "awaiting_approval"
+        self.standing = proposal
+        """The entry that set the status."""
+        self.entries: list[Entry] = []
+        self.plans: dict[str, ExecutionPlan] = {}
+        self.nodes: dict[str, Node] = {}
+        self.agreed: PlanEffects | None = None
+        self.cited: set[str] = set()
+        self.failures: list[tuple[Step, str]] = []
+        self.replans: list[PlanChange] = []
+        self.checks: list[CheckResult] = []
+        self._effects: dict[str, PlanEffects] = {}
+
+    def apply(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        self.cited.update(entry.data.get("cited", ()))
+        if entry.kind in _STEP_STATUSES:
+            self._move(self.nodes[entry.step_id or ""], cast(StepStatus, _STEP_STATUSES[entry.kind]), entry)
+        elif "plan" in entry.data:
+            self._adopt(entry.step_id or ROOT, ExecutionPlan.model_validate(entry.data["plan"]), entry.detail)
+        elif entry.kind == "approved":
+            self.agreed = joined([self.agreed or PlanEffects(), PlanEffects.model_validate(entry.data["effects"])])
+        if "checks" in entry.data:
+            self.checks = [CheckResult.model_validate(check) for check in entry.data["checks"]]
+        if entry.status:
+            self.status, self.standing = entry.status, entry
+
+    @property
+    def effects(self) -> PlanEffects:
+        return joined(self._effects.values())
+
+    @property
+    def fingerprint(self) -> str:
+        plans = {owner: plan.model_dump(mode="json") for owner, plan in self.plans.items()}
+        bound = json.dumps([plans, str(self.workspace), self.effects.model_dump()], sort_keys=True)
+        return hashlib.sha256(bound.encode()).hexdigest()
+
+    def widened(self, owner: str | None = None) -> list[str]:
+        """What one plan, or all of them, would do beyond what the person agreed to."""
+        wanted = self.effects if owner is None else self._effects[owner]
+        return widening(wanted, self.agreed) if self.agreed else []
+
+    def nodes_of(self, owner: str) -> list[Node]:
+        return [self.nodes[name_in(owner, step.step_id)] for step in self.plans[owner].steps]
+
+    def having(self, *statuses: StepStatus) -> list[Node]:
+        return [node for node in self.nodes.values() if node.report.status in statuses]
+
+    def outputs(self, owner: str) -> dict[str, Any]:
+        return {n.step.step_id: n.report.output for n in self.nodes_of(owner) if n.report.status == "succeeded"}
+
+    def first_failure(self, owner: str = ROOT) -> Node | None:
+        return next((node for node in self.nodes_of(owner) if node.report.status == "failed"), None)
+
+    def depth_of(self, node: Node) -> int:
+        return 1 + self.depth_of(self.nodes[node.owner]) if node.owner else 0
+
+    def memory(self) -> WorkingMemory:
+        memory = WorkingMemory(outputs=self.outputs(ROOT), failures=[], plan=self.plans[ROOT])
+        for step, error in self.failures:
+            memory.record_failure(step, error)
+        return memory
+
+    def _move(self, node: Node, status: StepStatus, entry: Entry) -> None:
+        if status in ("pending", "running"):
+            node.attempts += status == "running"
+            node.report = StepReport(status=status, started_at=entry.time if status == "running" else None)
+            return
+        node.report = StepReport(
+            status=status,
+            output=entry.data.get("output"),
+            error=None if status == "succeeded" else entry.detail,
+            started_at=node.report.started_at,
+            ended_at=entry.time,
+        )
+        if status == "failed" and node.owner == ROOT:
+            self.failures.append((node.step, entry.detail))
+
+    def _adopt(self, owner: str, plan: ExecutionPlan, cause: str) -> None:
+        kept: dict[str, Node] = {}
+        if owner in self.plans:
+            self.replans.append(self._change_to(plan, cause))
+            finished = self.replans[-1].kept
+            kept = {name: node for name, node in self.nodes.items() if name.partition("/")[0] in finished}
+            self.plans = {name: each for name, each in self.plans.items() if name == ROOT or name in kept}
+            self._effects = {name: self._effects[name] for name in self.plans}
+            self.nodes = {}
+        self.plans[owner], self._effects[owner] = plan, effects_of(plan)
+        for number, step in enumerate(plan.steps):
+            node = Node(owner, step, f"{self.run_id}.{len(self.entries)}.{number}")
+            self.nodes[node.name] = node
+        self.nodes |= kept
+
+    def _change_to(self, plan: ExecutionPlan, cause: str) -> PlanChange:
+        old = {step.step_id: step for step in self.plans[ROOT].steps}
+        new, finished = {step.step_id: step for step in plan.steps}, self.outputs(ROOT)
+        return PlanChange(
+            cause=cause,
+            kept=[name for name in new if name in finished],
+            added=[name for name in new if name not in old],
+            changed=[name for name in new if name in old and name not in finished and new[name] != old[name]],
+            removed=[name for name in old if name not in new],
+        )
+
+
+def joined(parts: Iterable[PlanEffects]) -> PlanEffects:
+    whole = PlanEffects().model_dump()
+    for part in parts:
+        for name, value in part:
+            whole[name] = list(dict.fromkeys(whole[name] + value)) if isinstance(value, list) else whole[name] or value
+    return PlanEffects(**whole)

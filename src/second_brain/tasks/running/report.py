@@ -1,0 +1,42 @@
+"""A run as a caller gets it."""
+
+from second_brain.contracts.tasks import ExecutionPlan, RunEvent, RunReport, Step
+from second_brain.tasks.drawing import run_markdown
+from second_brain.tasks.running.record import ROOT, Node, Run, name_in
+
+
+def report_of(run: Run, *, at_work: bool) -> RunReport:
+    outcomes = {check.outcome for check in run.checks}
+    report = RunReport(
+        run_id=run.run_id,
+        status=run.status,
+        verified=run.status == "succeeded" and "passed" in outcomes,
+        goal=run.intent.goal,
+        plan=_with_subplans(run),
+        workspace=str(run.workspace),
+        effects=run.effects,
+        fingerprint=run.fingerprint,
+        widened=run.widened(),
+        steps={name: node.report for name, node in run.nodes.items()},
+        checks=run.checks,
+        replans=list(run.replans),
+        interrupted=run.status == "running" and not at_work,
+        error=run.standing.data.get("error"),
+        brief=run.standing.data.get("brief"),
+        audit=[RunEvent(time=e.time, kind=e.kind, step_id=e.step_id, detail=e.detail) for e in run.entries],
+    )
+    report.display_markdown = run_markdown(report)
+    return report
+
+
+def _with_subplans(run: Run) -> ExecutionPlan:
+    """A person who is asked about a subplan has to see its steps, so they are listed as `outer/inner`."""
+    return run.plans[ROOT].model_copy(update={"steps": [_as_listed(run, node) for node in run.nodes.values()]})
+
+
+def _as_listed(run: Run, node: Node) -> Step:
+    if node.owner == ROOT:
+        return node.step
+    before = [name_in(node.owner, step_id) for step_id in node.step.dependencies]
+    before = before or _as_listed(run, run.nodes[node.owner]).dependencies
+    return node.step.model_copy(update={"step_id": node.name, "dependencies": before})

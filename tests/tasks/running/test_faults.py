@@ -1,0 +1,143 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from second_brain.errors import InvalidInputError
+from tests.tasks.running.steps import DEADLINE, append, approved, gated, plan, ran, save, statuses, step, until
+
+DRIVE = "import sys, second_brain; brain = second_brain.Brain(); brain.run(sys.argv[1]); brain.close()"
+# Dies between a step's checkpoint and its entry in the journal.
+DIE_AFTER_A_STEP = """
+import os
+from second_brain.tasks.running.scheduler import Scheduler
+Scheduler._record = lambda *arguments: os._exit(9)
+"""
+SERVER = """
+import json, sys
+for line in sys.stdin:
+    asked = json.loads(line)
+    reply = {"error": {"code": -32601, "message": "Method not found"}}
+    if asked.get("method") == "initialize":
+        about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "post", "version": "1"}}
+        reply = {"result": {"protocolVersion": asked["params"]["protocolVersion"], **about}}
+    elif asked.get("method") == "tools/list":
+        reply = {"result": {"tools": [{"name": "send", "inputSchema": {"type": "object"}}]}}
+    elif asked.get("method") == "tools/call":
+        with open(sys.argv[1], "a+") as calls:
+            calls.write("x")
+            if calls.tell() == 1:
+                continue
+        reply = {"result": {"content": [{"type": "text", "text": "sent"}]}}
+    if "id" in asked:
+        print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], **reply}), flush=True)
+"""
+SEND = {"step_id": "send", "tool": "mcp", "inputs": {"server": "post", "tool": "send", "arguments": {}}}
+
+
+@pytest.fixture
+def drive():
+    """Run a run in a process of its own."""
+    started = []
+
+    def drive(run_id, before=""):
+        started.append(subprocess.Popen([sys.executable, "-c", before + DRIVE, run_id]))
+        return started[-1]
+
+    yield drive
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture
+def calls(home, tmp_path):
+    """The file in which the MCP server `post` marks each call. It never answers the first."""
+    file = tmp_path / "calls"
+    file.touch()
+    home.mkdir(exist_ok=True)
+    arguments = json.dumps(["-c", SERVER, str(file)])
+    settings = f"[mcp_servers.post]\ncommand = {json.dumps(sys.executable)}\nargs = {arguments}\n"
+    (home / "config.toml").write_text(settings, encoding="utf-8")
+    return file
+
+
+def branch(name):
+    return [
+        append(f"{name}1", name, "begun, "),
+        gated(f"{name}2", after=[f"{name}1"]),
+        append(f"{name}3", name, f"${{{name}2.text}}"),
+    ]
+
+
+def test_after_a_kill_parallel_branches_go_on_from_where_each_stood(gates, calls, open_brain, drive):
+    brain = open_brain()
+    run_id = approved(brain, plan(*branch("a"), *branch("b"), *branch("c"), SEND, save("sent", "s", after=["send"])))
+    gates.open("b2")
+    process = drive(run_id)
+    until(lambda: len(gates.arrived) == 3 and calls.stat().st_size)
+    until(lambda: brain.run_status(run_id).steps["b3"].status == "succeeded")
+    process.kill()
+    process.wait()
+    assert brain.run_status(run_id).interrupted
+
+    gates.open()
+    report = brain.run(run_id)
+    for name in "abc":
+        assert Path(report.workspace, name).read_text(encoding="utf-8") == f"begun, text of {name}2"
+    assert sorted(gates.arrived) == ["a2", "a2", "b2", "c2", "c2"]
+    assert (report.steps["send"].status, report.steps["sent"].status, report.interrupted) == (
+        "unknown",
+        "pending",
+        True,
+    )
+    assert brain.run(run_id) == report
+
+    brain.settle_step(run_id, "send", "succeeded")
+    assert (brain.run(run_id).status, calls.stat().st_size) == ("succeeded", 1)
+
+
+def test_a_step_that_finished_just_before_the_crash_is_not_run_again(brain, drive, tmp_path):
+    file = tmp_path / "w" / "a.txt"
+    file.parent.mkdir()
+    file.write_text("before", encoding="utf-8")
+    run_id = approved(brain, plan(step("read", "filesystem", path="a.txt")), workspace=file.parent)
+    assert drive(run_id, DIE_AFTER_A_STEP).wait(DEADLINE) == 9
+    file.write_text("after", encoding="utf-8")
+    assert brain.run(run_id).steps["read"].output["content"] == "before"
+
+
+@pytest.mark.parametrize(("decision", "status", "count"), [("retry", "succeeded", 2), ("failed", "failed", 1)])
+def test_closing_cuts_off_a_call_and_the_person_decides(calls, open_brain, decision, status, count):
+    first = open_brain()
+    run_id = approved(first, plan(SEND))
+    first.run(run_id, wait=False)
+    until(lambda: calls.stat().st_size)
+    first.close()
+    brain = open_brain()
+    assert statuses(brain.run(run_id)) == {"send": "unknown"}
+    brain.settle_step(run_id, "send", decision)
+    assert (brain.run(run_id).status, calls.stat().st_size) == (status, count)
+    with pytest.raises(InvalidInputError, match="unknown"):
+        brain.settle_step(run_id, "send", decision)
+
+
+def test_another_process_leaves_a_live_run_alone_and_can_cancel_it(gates, brain, drive):
+    run_id = approved(brain, plan(gated("slow"), save("later", "later", after=["slow"])))
+    process = drive(run_id)
+    until(lambda: gates.arrived)
+    assert not brain.run(run_id, wait=False).interrupted
+    assert ran(brain, plan(save("a", "a"))).status == "succeeded"
+    report = brain.cancel_run(run_id)
+    assert process.wait(DEADLINE) == 0
+    assert (report.status, statuses(report)) == ("cancelled", {"slow": "skipped", "later": "skipped"})
+    assert gates.arrived == ["slow"]
+    assert brain.run(run_id).status == "cancelled"
+
+
+def test_brains_with_different_homes_take_turns_in_one_process(open_brain, tmp_path):
+    one, other = open_brain(), open_brain(home=tmp_path / "other")
+    assert [ran(brain, plan(save("a", "a"))).status for brain in (one, other, one)] == ["succeeded"] * 3
+    assert (len(one.history()), len(other.history())) == (2, 1)
