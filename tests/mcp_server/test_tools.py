@@ -36,11 +36,12 @@ def test_every_tool_has_schemas_hints_and_a_name_that_hosts_accept(shared):
     tools = shared.tools()
     read_only = {name: tool.annotations.read_only_hint for name, tool in tools.items()}
     reading = ["chat", "recall_search", "read_note", "status", "council_consult", "council_discuss", "council_personas"]
-    assert read_only == dict.fromkeys(reading, True) | {"remember": False}
+    running = ["run_plan", "run_status"]
+    assert read_only == dict.fromkeys([*reading, "plan_task"], True) | dict.fromkeys(["remember", *running], False)
     for name, tool in tools.items():
         assert re.fullmatch("[a-z_]+", name)
         assert tool.description
-        assert (tool.annotations.destructive_hint, tool.annotations.open_world_hint) == (False, False)
+        assert (tool.annotations.destructive_hint, tool.annotations.open_world_hint) == (name in running,) * 2
         assert tool.output_schema["required"]
         Draft202012Validator.check_schema(tool.input_schema)
         Draft202012Validator.check_schema(tool.output_schema)

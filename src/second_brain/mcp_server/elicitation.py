@@ -18,10 +18,11 @@ from second_brain.mcp_server.forms import Arguments, Dialogue, Form
 _ASKS_BETWEEN_CALLS = "2026-07-28"
 _KEY = "reply"
 Result = dict[str, Any]
+Call = Callable[[Arguments], Awaitable[Result]]
 
 
 async def converse(
-    request: Context[Any, Any], call: Callable[[Arguments], Awaitable[Result]], arguments: Arguments, dialogue: Dialogue
+    request: Context[Any, Any], begin: Call, go_on: Call, arguments: Arguments, dialogue: Dialogue
 ) -> Result | InputRequiredResult:
     """Call the tool until it needs nothing more. A form that is cancelled or cannot be shown is left to the agent."""
     resume: Arguments | None = None
@@ -31,7 +32,7 @@ async def converse(
     while resume is None or (isinstance(reply, ElicitResult) and reply.action != "cancel"):
         if resume is not None and isinstance(reply, ElicitResult):
             arguments = resume | dialogue.move_for((reply.content or {}) if reply.action == "accept" else None)
-        result = await call(arguments)
+        result = await (begin if resume is None else go_on)(arguments)
         form = dialogue.form_for(result) if _shows_forms(request) else None
         if form is None:
             if resume is None:
@@ -42,7 +43,7 @@ async def converse(
             return InputRequiredResult(input_requests={_KEY: asking}, request_state=json.dumps(form.resume))
         resume, reply = form.resume, await _ask_now(request, form)
     # The agent saw none of the results in between, so it gets the whole state and not the last step.
-    return await call(resume)
+    return await go_on(resume)
 
 
 def _shows_forms(request: Context[Any, Any]) -> bool:

@@ -24,3 +24,5 @@ class Dialogue:
     """Gives None when the result needs nothing of the person."""
     move_for: Callable[[Mapping[str, Any] | None], Arguments]
     """Takes the filled fields, or None if the form was declined, and gives the arguments to add to `resume`."""
+    continues_in: Callable[..., dict[str, Any]] | None = None
+    """The method that takes `resume` and the move in the tool's place, when the agent must have no way to make it."""

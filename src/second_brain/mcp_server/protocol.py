@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
 from typing import Any
@@ -14,7 +14,16 @@ from mcp.server.request_state import RequestStateSecurity
 from mcp.types import InputRequiredResult, Tool, ToolAnnotations
 from pydantic import BaseModel, ValidationError
 
-from second_brain.contracts import CouncilResponse, IndexStatus, NotePage, PlannerResponse, RetrievalResponse, SavedNote
+from second_brain.contracts import (
+    CouncilResponse,
+    IndexStatus,
+    NotePage,
+    PlannerResponse,
+    PlanReview,
+    RetrievalResponse,
+    RunReport,
+    SavedNote,
+)
 from second_brain.errors import BrainError, describe_problems
 from second_brain.mcp_server import prompts
 from second_brain.mcp_server.client_config import NAME
@@ -22,6 +31,7 @@ from second_brain.mcp_server.council_tools import QUESTIONS, PersonaList
 from second_brain.mcp_server.elicitation import converse
 from second_brain.mcp_server.forms import Arguments, Dialogue
 from second_brain.mcp_server.progress import progress_to
+from second_brain.mcp_server.task_tools import APPROVALS
 from second_brain.mcp_server.tools import MCPServer
 
 # More calls at once would share the same cores and only take more memory.
@@ -33,7 +43,8 @@ _SECONDS_TO_FILL_A_FORM = 24 * 3600
 _INSTRUCTIONS = (
     "Second Brain answers from this person's own notes and says when they do not have the answer. "
     "Start with `chat`, and trust its `action_taken` over the look of its passages. "
-    "For a decision that no note settles, use `council_discuss`. Its questions are for the person, never for you."
+    "For a decision that no note settles, use `council_discuss`. Its questions are for the person, never for you. "
+    "For a task of several steps, use `plan_task`. Only the person can agree to run a plan."
 )
 
 
@@ -43,6 +54,8 @@ class _Offer:
 
     output: type[BaseModel]
     writes: bool = False
+    runs: bool = False
+    """Whether it can set a plan going, which may overwrite files and call other servers."""
     slow: bool = False
     dialogue: Dialogue | None = None
 
@@ -56,6 +69,9 @@ _OFFERS = {
     "council_consult": _Offer(CouncilResponse, slow=True),
     "council_discuss": _Offer(CouncilResponse, slow=True, dialogue=QUESTIONS),
     "council_personas": _Offer(PersonaList),
+    "plan_task": _Offer(PlanReview, slow=True),
+    "run_plan": _Offer(RunReport, writes=True, runs=True, dialogue=APPROVALS),
+    "run_status": _Offer(RunReport, runs=True, slow=True, dialogue=APPROVALS),
 }
 
 
@@ -103,8 +119,10 @@ def build_server(tools: MCPServer) -> sdk.MCPServer[Any]:
         if offer.writes and tools.read_only:
             continue
         method = getattr(tools, name)
-        hints = ToolAnnotations(read_only_hint=not offer.writes, destructive_hint=False, open_world_hint=False)
-        tool = _as_tool(method, offer, slow if offer.slow else quick)
+        runs = offer.runs and not tools.read_only
+        hints = ToolAnnotations(read_only_hint=not (offer.writes or runs), destructive_hint=runs, open_world_hint=runs)
+        asks = not offer.runs or (runs and tools.brain.settings.run_plans)
+        tool = _as_tool(tools, method, offer if asks else replace(offer, dialogue=None), slow if offer.slow else quick)
         server.add_tool(tool, name, description=inspect.getdoc(method), annotations=hints)
     for prompt in (prompts.ask, prompts.council, prompts.plan):
         server.prompt()(prompt)
@@ -112,21 +130,24 @@ def build_server(tools: MCPServer) -> sdk.MCPServer[Any]:
 
 
 def _as_tool(
-    method: Callable[..., dict[str, Any]], offer: _Offer, limiter: anyio.CapacityLimiter
+    tools: MCPServer, method: Callable[..., dict[str, Any]], offer: _Offer, limiter: anyio.CapacityLimiter
 ) -> Callable[..., Any]:
     """The method, run in a thread, with its contract as the output schema. No thread is held while a form is open."""
 
-    async def call(arguments: Arguments) -> dict[str, Any]:
+    async def call(target: Callable[..., dict[str, Any]], arguments: Arguments) -> dict[str, Any]:
         try:
             # A call that waits for a download must not keep the server alive after its host has gone.
-            return await anyio.to_thread.run_sync(partial(method, **arguments), abandon_on_cancel=True, limiter=limiter)
+            return await anyio.to_thread.run_sync(partial(target, **arguments), abandon_on_cancel=True, limiter=limiter)
         except BrainError as error:
             raise ToolError(str(error)) from None
 
+    dialogue = offer.dialogue
+    begin = partial(call, method)
+    go_on = partial(call, partial(dialogue.continues_in, tools)) if dialogue and dialogue.continues_in else begin
+
     async def tool(mcp_request: sdk.Context[Any, Any], **arguments: Any) -> BaseModel | InputRequiredResult:
         with progress_to(mcp_request.report_progress):
-            dialogue = offer.dialogue
-            result = await (converse(mcp_request, call, arguments, dialogue) if dialogue else call(arguments))
+            result = await (converse(mcp_request, begin, go_on, arguments, dialogue) if dialogue else begin(arguments))
         return result if isinstance(result, InputRequiredResult) else offer.output.model_validate(result)
 
     offer.output.model_rebuild()

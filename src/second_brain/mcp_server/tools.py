@@ -11,14 +11,15 @@ from second_brain.contracts import RetrievalFilters
 from second_brain.contracts.context_packet import Mode
 from second_brain.mcp_server.council_tools import CouncilTools
 from second_brain.mcp_server.note_tools import NoteTools
+from second_brain.mcp_server.task_tools import TaskTools
 
 PathName = str | os.PathLike[str]
 
 
-class MCPServer(NoteTools, CouncilTools):
+class MCPServer(NoteTools, CouncilTools, TaskTools):
     """The tools as plain methods. None of them ever sees a note marked `private: true`.
 
-    `notes`, `include` and `exclude` are as for `Brain`, and bind every tool. `read_only` makes `remember` refuse.
+    `notes`, `include` and `exclude` are as for `Brain`, and bind every tool. `read_only` refuses to remember or run.
     Every method raises a `BrainError` whose message names the cause.
     """
 
