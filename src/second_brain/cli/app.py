@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from second_brain.cli import asking, council, evaluating, history, library, serving
+from second_brain.cli import asking, council, evaluating, history, library, planning, serving
 from second_brain.cli.free_text import FreeTextCommand
 from second_brain.cli.logs import log_to_standard_error
 from second_brain.cli.output import warn
@@ -24,9 +24,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_TAKING_FREE_TEXT = (asking.ask, asking.search, council.council, library.remember)
+_TAKING_FREE_TEXT = (asking.ask, asking.search, council.council, planning.plan, planning.run, library.remember)
 for command in (
-    *(asking.ask, asking.chat, asking.search, council.council),
+    *(asking.ask, asking.chat, asking.search, council.council, planning.plan, planning.run),
     *(library.add, library.sync, library.forget, library.remember, library.status, library.doctor),
     serving.mcp,
 ):

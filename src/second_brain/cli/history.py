@@ -12,7 +12,7 @@ from second_brain.cli.output import counted, show, show_json, show_markdown
 from second_brain.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from second_brain.contracts import ConversationSession, ConversationState
+    from second_brain.contracts import ConversationSession, ConversationState, RunReport
 
 app = typer.Typer(rich_markup_mode=None)
 Limit = Annotated[int, typer.Option(help="How many to list.")]
@@ -22,7 +22,7 @@ _KIND_LENGTH = len("conversation")
 
 @app.callback(invoke_without_command=True)
 def history(context: typer.Context, limit: Limit = 20, as_json: options.Json = False) -> None:
-    """List, show and delete conversations and councils."""
+    """List, show and delete conversations, councils and runs."""
     if context.invoked_subcommand is None:
         list_entries(limit, as_json)
     else:
@@ -32,7 +32,7 @@ def history(context: typer.Context, limit: Limit = 20, as_json: options.Json = F
 
 @app.command("list")
 def list_entries(limit: Limit = 20, as_json: options.Json = False) -> None:
-    """List conversations and councils, the latest first."""
+    """List conversations, councils and runs, the latest first."""
     with open_brain() as brain:
         entries = brain.history(limit)
     if as_json:
@@ -50,11 +50,13 @@ def show_entry(
     entry_id: Annotated[str, typer.Argument(metavar="ID", help="An id, or the start of one.")],
     as_json: options.Json = False,
 ) -> None:
-    """Show a conversation or a council."""
+    """Show a conversation, a council, or a run with its audit trail."""
     with open_brain() as brain:
         entry = brain.history_entry(entry_id)
         if entry.kind == "council":
             _show_council(brain.council_session(entry.id), as_json)
+        elif entry.kind == "run":
+            _show_run(brain.run_status(entry.id), as_json)
         else:
             _show_conversation(brain.conversation(entry.id), as_json)
 
@@ -66,6 +68,20 @@ def _show_council(session: "ConversationSession", as_json: bool) -> None:
         return show_json(session)
     show((f"> {session.request}\n", "bold"))
     show_markdown(session_markdown(session, session.discussion.exchanges if session.discussion else [], whole=True))
+
+
+def _show_run(report: "RunReport", as_json: bool) -> None:
+    from second_brain.cli.graph import show_graph
+
+    if as_json:
+        return show_json(report)
+    show_graph(report.plan, report.steps)
+    show_markdown(report.display_markdown, code=True)
+    show(("Audit trail", "bold"))
+    for event in report.audit:
+        when = datetime.fromisoformat(event.time).astimezone()
+        said = " ".join(f"{event.kind} {event.step_id or ''} {event.detail}".split())
+        show((f"{when:%Y-%m-%d %H:%M:%S}", "dim"), f"  {said}")
 
 
 def _show_conversation(conversation: "ConversationState", as_json: bool) -> None:
@@ -81,7 +97,7 @@ def delete(
     everything: Annotated[bool, typer.Option("--all", help="Delete the whole history.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Delete conversations and councils for good."""
+    """Delete conversations, councils and runs for good."""
     if bool(entry_ids) == everything:
         raise InvalidInputError("Give the ids to delete, or --all.")
     with open_brain() as brain:

@@ -30,8 +30,8 @@ def show(*pieces: Piece) -> None:
     get_console().print(Text.assemble(*styled))
 
 
-def show_markdown(text: str) -> None:
-    """Rendered on a terminal and left as it is elsewhere, with a blank line after it."""
+def show_markdown(text: str, *, code: bool = False) -> None:
+    """Rendered on a terminal and left as it is elsewhere, with a blank line after it. `code` renders code too."""
     if not sys.stdout.isatty():
         return show(f"{text}\n")
     from markdown_it import MarkdownIt
@@ -40,6 +40,7 @@ def show_markdown(text: str) -> None:
 
     # Only the marks that we write. A link would become an escape, and an entity could spell a control character.
     parser = MarkdownIt("zero").enable(["heading", "list", "emphasis", "escape", "newline"])
+    parser.enable(["fence", "backticks"] if code else [])
     rendered = Markdown("")
     rendered.parsed = parser.parse(harmless(text))
     get_console().print(rendered, "")

@@ -34,7 +34,7 @@ def mcp(
     exclude: Annotated[
         list[str] | None, typer.Option(metavar="DIR", help="Never serve this folder. Repeatable.")
     ] = None,
-    read_only: Annotated[bool, typer.Option("--read-only", help="Offer no tool that writes a note.")] = False,
+    read_only: Annotated[bool, typer.Option("--read-only", help="Offer no tool that writes or runs.")] = False,
     http: Annotated[bool, typer.Option("--http", help="Serve streamable HTTP instead of stdio.")] = False,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = _LOOPBACK,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = _PORT,
