@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from second_brain.errors import SettingsError, StorageError, describe_problems
 
@@ -20,6 +20,10 @@ _Model = Annotated[
     Field(min_length=1),
     AfterValidator(lambda name: os.path.abspath(os.path.expanduser(name)) if name[0] in ".~" else name),
 ]
+
+
+def _listed(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
 class McpServerSettings(BaseModel):
@@ -68,6 +72,14 @@ class Settings(BaseModel):
     subplan_depth: int = Field(2, ge=0)
     sandbox: Literal["monty", "bubblewrap"] = "monty"
     mcp_servers: dict[str, McpServerSettings] = Field(default_factory=dict, repr=False)
+    database_url: str | None = Field(None, repr=False)
+    space: str = Field("default", min_length=1, max_length=200)
+    workers: bool = False
+    providers: Annotated[list[Literal["mem0", "graphiti"]], BeforeValidator(_listed)] = Field(default_factory=list)
+    provider_timeout: float = Field(10, gt=0)
+    mem0: dict[str, Any] = Field(default_factory=dict, repr=False)
+    graphiti: dict[str, Any] = Field(default_factory=dict, repr=False)
+    otlp_endpoint: str | None = Field(None, repr=False)
     log: Literal["info", "debug"] | None = None
 
     @classmethod

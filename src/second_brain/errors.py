@@ -8,6 +8,7 @@ __all__ = [
     "ChatModelError",
     "InvalidInputError",
     "InvalidPlanError",
+    "MissingExtraError",
     "ModelUnavailableError",
     "NotFoundError",
     "SettingsError",
@@ -46,6 +47,13 @@ class ModelUnavailableError(BrainError):
 
 class ChatModelError(BrainError, RuntimeError):
     """No chat model is set, or it could not give a usable reply."""
+
+
+class MissingExtraError(BrainError, ImportError):
+    """An optional integration is set up, but not installed."""
+
+    def __init__(self, extra: str) -> None:
+        super().__init__(f"This needs the {extra} extra. In Second Brain's clone, run: pip install '.[{extra}]'")
 
 
 class StorageError(BrainError):

@@ -24,8 +24,9 @@ def finish_in_background(settings: Settings, index_folder: Path, notes: Path | N
 
 
 def _start(settings: Settings, notes: Path | None) -> None:
-    # Indexing needs no table of servers, which a variable could not hold.
-    chosen = settings.model_dump(mode="json", exclude_none=True, exclude={"mcp_servers"})
+    # Indexing needs none of the lists and tables, which a variable could not hold.
+    values = settings.model_dump(mode="json", exclude_none=True)
+    chosen = {name: value for name, value in values.items() if not isinstance(value, list | dict)}
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", "second_brain.cli.finish", *([str(notes)] if notes else [])],
         env=os.environ | {f"SECOND_BRAIN_{name.upper()}": str(value) for name, value in chosen.items()},

@@ -1,4 +1,4 @@
-"""Wiring: the only place that chooses implementations."""
+"""One home's parts, put together."""
 
 import hashlib
 import os
@@ -7,7 +7,6 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,9 +19,9 @@ from second_brain.contracts import (
     RetrievalRequest,
     Source,
 )
+from second_brain.deps.integrations import Integrations
+from second_brain.deps.stores import Stores
 from second_brain.encoders.embedder import Embedder
-from second_brain.encoders.reader import ENGLISH_READER, Reader
-from second_brain.encoders.reranker import ENGLISH_RERANKER, Reranker
 from second_brain.encoders.service import RerankService
 from second_brain.errors import BrainError, ChatModelError
 from second_brain.indexing.embedding import VectorFiller
@@ -40,11 +39,10 @@ from second_brain.recall.citation import sources_of
 from second_brain.recall.orchestrator import RecallOrchestrator
 from second_brain.recall.settings import RecallConfig
 from second_brain.services.conversation import ConversationStore
-from second_brain.services.journal import Journal, SQLiteJournal
+from second_brain.services.journal import Journal
 from second_brain.services.screened_conversation import ScreenedConversationStore
 from second_brain.services.sources import Root, SourceRegistry, Sources
 from second_brain.services.state import open_state
-from second_brain.services.stored_conversation import SQLiteConversationStore
 from second_brain.services.trace import TraceCollector
 
 if TYPE_CHECKING:
@@ -53,8 +51,6 @@ if TYPE_CHECKING:
     from second_brain.llm.chat_model import ChatModel
     from second_brain.tasks.running.access import Access
     from second_brain.tasks.running.runs import Runs
-
-__all__ = ["create_conversation_store", "create_planner"]
 
 PathName = str | os.PathLike[str]
 _LONGEST_GOAL_SEARCHED = 1000
@@ -80,8 +76,10 @@ class Parts:
             settings.embedder, lambda name: Embedder(name, settings.model_cache, threads=settings.threads)
         )
         self.indexer = self._indexer_for(self.index)
-        stored = SQLiteJournal(self.state, keep_days=settings.history_days)
-        self.journal = stored if settings.history else Journal()
+        self.stores = Stores(settings, self.state)
+        self.journal = self.stores.journal
+        self.integrations = Integrations(settings, self.embedders)
+        self.rerank_service = self.integrations.rerank_service
         self._chat_models: dict[str | None, ChatModel | None] = {}
         self._runs: Runs | None = None
         self._runs_lock = threading.Lock()
@@ -89,7 +87,7 @@ class Parts:
         if settings.history_days and self._run_folder.exists():
             from second_brain.tasks.running.storage import RunStorage
 
-            RunStorage(self._run_folder).sweep(stored)
+            RunStorage(self._run_folder).sweep(self.stores.stored_journal)
 
     def sources(self) -> Sources:
         if self._only is None:
@@ -129,26 +127,15 @@ class Parts:
     def _indexer_for(self, index: IndexFile) -> Indexer:
         return Indexer(index, Synchroniser(index, self.sources, self.settings), VectorFiller(index, self.embedders))
 
-    @cached_property
-    def rerank_service(self) -> RerankService:
-        settings = self.settings
-        reranker = ENGLISH_RERANKER if settings.reranker == "auto" else settings.reranker
-        reader = ENGLISH_READER if settings.reader == "auto" else settings.reader
-        return RerankService(
-            None if reranker == "none" else Reranker(reranker, settings.model_cache, threads=settings.threads),
-            None if reader == "none" else Reader(reader, settings.model_cache, threads=settings.threads),
-        )
-
     def memory_service(self, scope: Scope) -> MemoryService:
-        return MemoryService([LocalProvider(self.index, self.embedders, self.sources, self.indexer, scope)])
+        notes = LocalProvider(self.index, self.embedders, self.sources, self.indexer, scope)
+        return self.integrations.memory_service(notes, scope)
 
     def recall_config(self) -> RecallConfig:
         return RecallConfig(calibration=self.calibration, date_order=self.settings.date_order)
 
     def planner(self, scope: Scope, traces: TraceCollector) -> Planner:
-        settings = self.settings
-        stored = SQLiteConversationStore(self.state, keep_days=settings.history_days)
-        store = stored if settings.history else ConversationStore()
+        store = self.stores.conversations
         if scope != Scope():
             store = ScreenedConversationStore(store, self.visibility(scope))
         return Planner(self.recall(scope), store, traces)
@@ -247,6 +234,8 @@ class Parts:
     def close(self) -> None:
         if self._runs:
             self._runs.close()
+        self.integrations.close()
+        self.stores.close()
         self.index.close()
         self.state.close()
 
