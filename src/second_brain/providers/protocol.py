@@ -88,6 +88,8 @@ class SearchResult:
     embedded_fraction: float = 1.0
     dated_span: tuple[datetime.date, datetime.date] | None = None
     notices: list[str] = field(default_factory=list)
+    ranked: bool = False
+    """The provider reranked for itself, so its order stands."""
 
 
 class MemoryProvider(Protocol):
