@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from datetime import date
 from importlib.resources import files
 from typing import Any
 
@@ -36,7 +37,7 @@ def plan_prompt(intent: TaskIntent, surroundings: Surroundings) -> Prompt:
     """Raises InvalidInputError if a constraint is wrong."""
     material = [_note(source) for source in surroundings.notes(intent.goal)]
     material += [_past_run(run) for run in surroundings.past_runs(intent.goal)[:_MOST_PAST_RUNS]]
-    task = [f"Goal: {intent.goal}"]
+    task = [f"Goal: {intent.goal}", f"Today: {date.today()}"]
     task += [_quoted("Context", intent.context)] if intent.context else []
     task += [_quoted("Constraints", intent.constraints)] if intent.constraints else []
     system = f"{_text('planning.txt')}\n\n{_tools(Constraints.of(intent.constraints), surroundings)}"
