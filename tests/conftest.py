@@ -5,12 +5,15 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
+import uuid
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import pytest
 
 from second_brain import Brain
+from tests.postgres_server import PostgresServer, find_with_pgvector
 from tests.stand_ins.chat_server import ChatServer
 
 EXAMPLE_NOTES = Path(__file__).parent.parent / "examples" / "notes"
@@ -83,6 +86,26 @@ def keywords_only(home: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setenv("SECOND_BRAIN_EMBEDDER", "none")
 
 
+@pytest.fixture(scope="session")
+def postgres_server(require: Callable[[str], str]) -> Iterator[PostgresServer]:
+    # Not under pytest's own folder, which the server's user may be unable to enter.
+    with tempfile.TemporaryDirectory(prefix="second-brain-postgres-") as folder:
+        server = PostgresServer(Path(require(find_with_pgvector() or "postgres with pgvector")), Path(folder))
+        try:
+            yield server
+        finally:
+            server.stop()
+
+
+@pytest.fixture
+def postgres(postgres_server: PostgresServer, home: Path, monkeypatch: pytest.MonkeyPatch) -> PostgresServer:
+    """A running Postgres, set as the database, with a space of the test's own. A test may leave it stopped."""
+    postgres_server.start()
+    monkeypatch.setenv("SECOND_BRAIN_DATABASE_URL", postgres_server.url)
+    monkeypatch.setenv("SECOND_BRAIN_SPACE", uuid.uuid4().hex)
+    return postgres_server
+
+
 def serve_chat(server: ChatServer, patch: pytest.MonkeyPatch) -> Iterator[ChatServer]:
     with server:
         for name, value in server.environment.items():
@@ -113,7 +136,7 @@ def waits(monkeypatch: pytest.MonkeyPatch) -> list[float]:
 @pytest.fixture
 def brain(home: Path, request: pytest.FixtureRequest) -> Iterator[Brain]:
     # Settings are read on opening, so these have to come first wherever the test lists them.
-    for name in ("keywords_only", "anthropic_server", "openai_server"):
+    for name in ("keywords_only", "anthropic_server", "openai_server", "postgres"):
         if name in request.fixturenames:
             request.getfixturevalue(name)
     with Brain(home) as opened:

@@ -1,4 +1,4 @@
-"""One contract for both conversation stores, then what sets each apart."""
+"""One contract for every conversation store, then what sets each apart."""
 
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +15,7 @@ from second_brain import (
     create_conversation_store,
     create_planner,
 )
+from second_brain.services.postgres.conversations import PostgresConversationStore
 from second_brain.services.state import open_state
 from second_brain.services.stored_conversation import SQLiteConversationStore
 
@@ -38,12 +39,14 @@ def state(home):
         yield database
 
 
-@pytest.fixture(params=["memory", "sqlite"])
+@pytest.fixture(params=["memory", "sqlite", "postgres"])
 def store(request, state):
+    if request.param == "postgres":
+        return PostgresConversationStore(request.getfixturevalue("database"))
     return ConversationStore() if request.param == "memory" else SQLiteConversationStore(state)
 
 
-class TestEitherStore:
+class TestEveryStore:
     def test_a_new_session_is_empty_and_has_a_uuid_of_its_own(self, store):
         first, second = store.get_or_create(), store.get_or_create()
         assert uuid.UUID(first.session_id) != uuid.UUID(second.session_id)
@@ -104,6 +107,11 @@ class TestEitherStore:
         assert contents(store.get_or_create("caf\udce9")) == ["one", "two"]
         assert contents(store.get_session("caf\udce9")) == ["one", "two"]
         assert store.delete_session("caf\udce9")
+
+    def test_a_nul_character_is_kept_in_a_turn_and_allowed_in_an_id(self, store):
+        store.add_exchange("a\0b", [said("one\0two")])
+        assert contents(store.get_session("a\0b")) == ["one\0two"]
+        assert [entry.turns for entry in store.list_sessions()] == [1]
 
     def test_concurrent_exchanges_are_neither_lost_nor_interleaved(self, store):
         at_once(lambda n: store.add_exchange("a", [said(str(n)), said(str(n), "assistant")]), range(24))
@@ -177,7 +185,8 @@ class TestThroughThePlanner:
         assert all(reply.sources for reply in replies)
         assert [entry.turns for entry in planner.conversations.list_sessions()] == [2, 2]
 
-    def test_concurrent_chats_each_record_two_turns(self, store):
+    def test_concurrent_chats_each_record_two_turns(self, store, monkeypatch):
+        monkeypatch.delenv("SECOND_BRAIN_DATABASE_URL", raising=False)  # The note is in the home's own index.
         planner = create_planner(conversation_store=store)
         at_once(lambda n: planner.chat("When does the lease end?", str(n % 4), "fast"), range(24))
         assert [entry.turns for entry in store.list_sessions()] == [12] * 4

@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 
 from second_brain.services.journal import Journal, SequenceTakenError, SQLiteJournal
+from second_brain.services.postgres.journal import PostgresJournal
 from second_brain.services.state import open_state
 
 
@@ -13,8 +14,10 @@ def state(home):
         yield opened
 
 
-@pytest.fixture(params=["memory", "sqlite"])
+@pytest.fixture(params=["memory", "sqlite", "postgres"])
 def journal(request, state):
+    if request.param == "postgres":
+        return PostgresJournal(request.getfixturevalue("database"))
     return Journal() if request.param == "memory" else SQLiteJournal(state)
 
 
@@ -27,6 +30,7 @@ def test_a_record_is_read_in_order_and_only_as_its_own_kind(journal):
     fill(journal, "a", "one", "two")
     fill(journal, "b", "other")
     assert journal.read("a", "council") == ["one", "two"]
+    assert journal.read("a", "council", after=1) == ["two"]
     assert journal.read("a", "run") == journal.read("c", "council") == []
     assert sorted((e.id, e.kind, e.title, e.turns) for e in journal.entries()) == [
         ("a", "council", "A title", 2),
