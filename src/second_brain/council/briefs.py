@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from string import Template
 
-from second_brain.contracts.council import Brief, ConversationSession, CouncilDiscussion
+from second_brain.contracts.council import Brief, ConversationSession, CouncilDiscussion, Exchange
 from second_brain.council.engine import Slot, labels, standing
 from second_brain.language.markup import plain_text
 from second_brain.llm.prompt import Prompt
@@ -20,10 +20,11 @@ def prompt_for(session: ConversationSession, slot: Slot) -> Prompt:
     discussion = _discussion(session)
     cited = [c.source for e in discussion.exchanges if e.cycle <= discussion.cycles for c in e.citations]
     numbers = [*cited, *discussion.evidence.get(slot.speaker, range(1, len(discussion.sources) + 1))]
+    passages, kept = _passages(discussion, numbers), len(set(cited))
     task = [_case(session), _positions(session), _task(session, slot), _own(session, slot)]
     return Prompt(
         system="\n\n".join(filter(None, [_template("rules").template, _framing(session, slot)])),
-        material=_passages(discussion, numbers),
+        material=[*passages[:kept], *_openings(session), *passages[kept:]],
         task="\n\n".join(filter(None, task)),
         most_output_tokens=_OUTPUT_TOKENS[session.depth],
     )
@@ -32,7 +33,7 @@ def prompt_for(session: ConversationSession, slot: Slot) -> Prompt:
 def host_briefs(session: ConversationSession, slots: list[Slot]) -> tuple[str, list[Brief]]:
     """What all the briefs share, said once, and the briefs."""
     discussion = _discussion(session)
-    passages = "\n".join(_passages(discussion, range(1, len(discussion.sources) + 1)))
+    passages = "\n".join(_passages(discussion, range(1, len(discussion.sources) + 1)) + _openings(session))
     shared = [_template("host").template, _template("rules").template, _case(session), passages, _positions(session)]
     tasks = [_task(session, slot) for slot in slots]
     if len(tasks) > 1 and len(set(tasks)) == 1:
@@ -83,22 +84,32 @@ def _passages(discussion: CouncilDiscussion, numbers: Iterable[int]) -> list[str
     return passages or ["Their notes have nothing on this, so cite nothing."]
 
 
+def _nameless(session: ConversationSession, exchange: Exchange) -> str:
+    text, letters = f"{exchange.position} {exchange.argument}", labels(session)
+    for name in sorted(letters, key=len, reverse=True):
+        text = text.replace(name, f"Advisor {letters[name]}")
+    return _quoted(text)
+
+
 def _positions(session: ConversationSession) -> str:
     """Complete cycles only, so that drafts stay independent even when a cycle is resumed."""
-    discussion, letters = _discussion(session), labels(session)
-
-    def nameless(text: str) -> str:
-        for name in sorted(letters, key=len, reverse=True):
-            text = text.replace(name, f"Advisor {letters[name]}")
-        return _quoted(text)
-
-    lines = []
-    for name, latest in standing(discussion, discussion.cycles).items():
-        first = next(exchange for exchange in discussion.exchanges if exchange.persona == name and exchange.stance)
-        opening = "" if first is latest else f"\n  Opened with: {nameless(first.position)}"
-        said = nameless(f"{latest.position} {latest.argument}")
-        lines.append(f"Advisor {letters[name]} ({latest.stance}): {said}{opening}")
+    discussion = _discussion(session)
+    lines = [
+        f"Advisor {labels(session)[name]} ({latest.stance}): {_nameless(session, latest)}"
+        for name, latest in standing(discussion, discussion.cycles).items()
+    ]
     return "\n".join(["The advisors' turns:", *lines]) if lines else ""
+
+
+def _openings(session: ConversationSession) -> list[str]:
+    """First views that later turns have followed. They are material, so that a small context can drop them."""
+    discussion = _discussion(session)
+    latest = standing(discussion, discussion.cycles)
+    return [
+        f"Advisor {labels(session)[name]} opened with: {_nameless(session, first)}"
+        for name, first in standing(discussion, min(discussion.cycles, 1)).items()
+        if first is not latest[name]
+    ]
 
 
 def _task(session: ConversationSession, slot: Slot) -> str:
