@@ -35,6 +35,7 @@ def ask(
     tags: options.Tags = None,
     folder: options.Folder = None,
     file_type: options.FileType = None,
+    provider: options.Provider = None,
     write: Annotated[bool, typer.Option("--write", help="Have the chat model word the answer.")] = False,
     explain: Explain = False,
     as_json: options.Json = False,
@@ -43,7 +44,9 @@ def ask(
     with open_brain(notes) as brain:
         filters = filters_from(brain, since, until, tags, folder, file_type)
         session = _session(brain, session, resume)
-        reply = brain.chat(" ".join(question), session, mode.value, top_k, threshold, filters=filters)
+        reply = brain.chat(
+            " ".join(question), session, mode.value, top_k, threshold, provider_override=provider, filters=filters
+        )
         _show_reply(brain.write(reply) if write else reply, explain, as_json)
         if reply.options and not as_json:
             where = notes_option(notes)
@@ -65,6 +68,7 @@ def chat(
     tags: options.Tags = None,
     folder: options.Folder = None,
     file_type: options.FileType = None,
+    provider: options.Provider = None,
     explain: Explain = False,
     as_json: options.Json = False,
 ) -> None:
@@ -74,7 +78,7 @@ def chat(
         filters = filters_from(brain, since, until, tags, folder, file_type)
         session = _session(brain, session, resume)
         # An empty search checks the options and brings the index up to date.
-        brain.search("", mode.value, top_k, threshold, filters=filters)
+        brain.search("", mode.value, top_k, threshold, provider_override=provider, filters=filters)
         if interactive:
             with suppress(ImportError):
                 import readline  # noqa: F401 - importing it gives input() line editing
@@ -85,7 +89,9 @@ def chat(
                     session = None
                 elif line:
                     try:
-                        reply = brain.chat(line, session, mode.value, top_k, threshold, filters=filters)
+                        reply = brain.chat(
+                            line, session, mode.value, top_k, threshold, provider_override=provider, filters=filters
+                        )
                     except InvalidInputError as error:
                         warn(f"Error: {error}")
                         continue
@@ -104,6 +110,7 @@ def search(
     tags: options.Tags = None,
     folder: options.Folder = None,
     file_type: options.FileType = None,
+    provider: options.Provider = None,
     as_json: options.Json = False,
 ) -> None:
     """List the passages that fit best."""
@@ -112,7 +119,9 @@ def search(
 
     with open_brain(notes) as brain:
         filters = filters_from(brain, since, until, tags, folder, file_type)
-        response = brain.search(" ".join(query), mode.value, top_k, threshold, filters=filters)
+        response = brain.search(
+            " ".join(query), mode.value, top_k, threshold, provider_override=provider, filters=filters
+        )
     if as_json:
         return show_json(response)
     packet, action = response.context_packet, response.next_action

@@ -36,6 +36,7 @@ Notes = Annotated[
 Mode = Annotated[ModeName, typer.Option(help="fast skips the reranker; accurate gives the exact words.")]
 TopK = Annotated[int, typer.Option(help="How many sources to return, from 1 to 100.")]
 Threshold = Annotated[float, typer.Option(help="The confidence needed to answer, from 0 to 1.")]
+Provider = Annotated[str | None, typer.Option(metavar="NAME", help="Ask this provider alone.")]
 Since = Annotated[str | None, typer.Option(metavar="DATE", help="Only passages from this day on.")]
 Until = Annotated[str | None, typer.Option(metavar="DATE", help="Only passages up to this day.")]
 Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="TAG", help="Only notes with this tag. Repeatable.")]

@@ -150,6 +150,7 @@ class ContextPacket(Contract):
     calibrated: bool = False
     embedded_fraction: float = 1.0
     unreachable: list[str] = Field(default_factory=list)
+    not_asked: list[str] = Field(default_factory=list, description="Providers that are on, but were passed over.")
     notices: list[str] = Field(default_factory=list, description="Limits of this search, to pass on.")
 
 

@@ -55,17 +55,26 @@ class Planner:
         top_k: int = 5,
         threshold: float = 0.6,
         *,
+        provider_override: str | None = None,
         filters: RetrievalFilters | Mapping[str, Any] | None = None,
         now: datetime | None = None,
     ) -> PlannerResponse:
         """Answer, ask back, decline or redirect, and record both turns.
 
         Raises:
-            InvalidInputError: an argument is out of range. Nothing is recorded then.
+            InvalidInputError: an argument is out of range, or the provider is off. Nothing is recorded then.
         """
         request = RetrievalRequest._checked(
-            query=query, mode=mode, top_k=top_k, threshold=threshold, filters=filters, now=now
+            query=query,
+            mode=mode,
+            top_k=top_k,
+            threshold=threshold,
+            provider_override=provider_override,
+            filters=filters,
+            now=now,
         )
+        if provider_override:
+            self.recall.memory_service.provider(provider_override)
         question = ConversationTurn(role="user", content=request.query)
         session = self.conversations.get_or_create(session_id)
         earlier = session.turns

@@ -68,9 +68,11 @@ def question_text(
 def fallback_text(reason: ReasonCode | None, packet: ContextPacket) -> str:
     if reason in _FALLBACKS:
         return _FALLBACKS[reason]
+    partly = packet.unreachable or packet.not_asked
     if packet.findings.kind == "listing":
-        return f"Your notes have nothing written {packet.findings.asked_for}. Try a longer stretch of time."
-    lack = "The notes that could be searched don't have this." if packet.unreachable else "Your notes don't have this."
+        lack = "What was searched has" if partly else "Your notes have"
+        return f"{lack} nothing written {packet.findings.asked_for}. Try a longer stretch of time."
+    lack = "What was searched doesn't have this." if partly else "Your notes don't have this."
     return f"{lack} {_unmentioned(packet.findings)}If you did write it down, try the words that the note would use."
 
 

@@ -61,6 +61,8 @@ class Hit:
     similarity: float | None = None
     context_keyword: float = 0.0
     context_similarity: float = 0.0
+    public: bool = False
+    """Its note is known not to be marked private, so a remote reranker may read it."""
 
     @property
     def note(self) -> str:
@@ -96,3 +98,11 @@ class MemoryProvider(Protocol):
     name: str
 
     def search(self, query: SearchQuery) -> SearchResult: ...
+
+
+class MemoryStore(MemoryProvider, Protocol):
+    """A provider that is kept elsewhere, and can be written to."""
+
+    def remember(self, text: str, title: str | None, *, generated: bool) -> str: ...
+
+    def close(self) -> None: ...

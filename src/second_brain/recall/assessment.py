@@ -13,6 +13,7 @@ from second_brain.encoders.embedder import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDD
 from second_brain.encoders.reader import ENGLISH_READER
 from second_brain.encoders.reranker import ENGLISH_RERANKER
 from second_brain.encoders.service import RerankService
+from second_brain.encoders.voyage import MOST_PASSAGES, VoyageRerankService
 from second_brain.errors import ModelUnavailableError
 from second_brain.language.terms import ENGLISH, terms
 from second_brain.providers.protocol import Hit, SearchResult
@@ -20,7 +21,7 @@ from second_brain.recall.answer import Answer, answer_by_reader, answer_by_words
 from second_brain.recall.confidence import ConfidenceModel, Estimate, Profile
 from second_brain.recall.people import Attribution, attribute, weigh_sides
 from second_brain.recall.question import Question
-from second_brain.recall.ranking import Ranked, arrange, fuse, in_period, prefer_whole_sentences, rerank
+from second_brain.recall.ranking import Ranked, arrange, fuse, in_period, keep_order, prefer_whole_sentences, rerank
 from second_brain.recall.settings import THOROUGH, WIDE, Cascade, Ranking
 from second_brain.recall.signals import Signals, gather_signals
 from second_brain.recall.statements import Reading
@@ -41,6 +42,7 @@ class Assessment:
     asked: str
     """The question's text before its spelling was mended."""
     reranked: bool = False
+    remote_reranker: str | None = None
     answer: Answer | None = None
     attribution: Attribution | None = None
     estimates: list[Estimate] = field(default_factory=list)
@@ -90,14 +92,10 @@ class Assessor:
         assessment = Assessment(result, reading, ranked, question.text)
         if not ranked:
             return assessment
-        if request.mode != "fast" and result.embedder:
-            cascade = (
-                THOROUGH if request.mode == "accurate" else WIDE if reading.people or follow_up.context else Cascade()
-            )
-            self._rerank(assessment, cascade, stages)
-        if not assessment.reranked:
-            prefer_whole_sentences(ranked, reading, self.ranking)
-        arrange(ranked, self.ranking)
+        if result.ranked:
+            keep_order(ranked, result.hits)
+        else:
+            self._rank(assessment, request.mode, follow_up, stages)
         with timed(stages, "check", min(len(ranked), 3)):
             assessment.answer = answer_by_words(ranked[:3], reading)
             assessment.attribution = attribute([entry.hit for entry in ranked[:_ATTRIBUTED_PASSAGES]], reading)
@@ -109,6 +107,35 @@ class Assessor:
         if assessment.reranked and question.kind == "answer" and (request.mode == "accurate" or unsettled):
             self._read(assessment, request, stages)
         return assessment
+
+    def _rank(self, assessment: Assessment, mode: str, follow_up: FollowUp, stages: list[TraceStage]) -> None:
+        if mode != "fast" and assessment.result.embedder:
+            if isinstance(self._models, VoyageRerankService):
+                self._rerank_remotely(assessment, self._models, stages)
+            if not assessment.reranked:
+                wide = assessment.reading.people or follow_up.context
+                self._rerank(assessment, THOROUGH if mode == "accurate" else WIDE if wide else Cascade(), stages)
+        if not assessment.reranked:
+            prefer_whole_sentences(assessment.ranked, assessment.reading, self.ranking)
+        arrange(assessment.ranked, self.ranking)
+
+    def _rerank_remotely(self, assessment: Assessment, voyage: VoyageRerankService, stages: list[TraceStage]) -> None:
+        result = assessment.result
+
+        def score(hits: list[Hit]) -> list[float]:
+            # All or none: two rerankers' scores cannot be compared.
+            if any(hit.path and not hit.public for hit in hits):
+                raise ModelUnavailableError("a private note is among the passages")
+            return voyage.score(result.text, [hit.model_text for hit in hits])
+
+        with timed(stages, "voyage", len(assessment.ranked)) as stage:
+            try:
+                one_request = Cascade(first_round=MOST_PASSAGES, most=MOST_PASSAGES)
+                stage.candidates_after = rerank(assessment.ranked, score, self.ranking, one_request)
+                assessment.reranked, assessment.remote_reranker = True, voyage.name
+            except ModelUnavailableError as error:
+                if (notice := f"Voyage was not used, because {error}.") not in result.notices:
+                    result.notices.append(notice)
 
     def _rerank(self, assessment: Assessment, cascade: Cascade, stages: list[TraceStage]) -> None:
         reranker, result = self._models.reranker_for(assessment.result.language), assessment.result
@@ -127,7 +154,7 @@ class Assessor:
 
     def _weigh_speakers(self, assessment: Assessment) -> None:
         found, reranker = assessment.attribution, self._models.reranker
-        if found and found.in_transcript and assessment.reranked and reranker:
+        if found and found.in_transcript and assessment.reranked and reranker and not assessment.remote_reranker:
             hits = [entry.hit for entry in assessment.ranked[:3]]
             score = partial(reranker.score, assessment.result.text)
             assessment.attribution = weigh_sides(found, hits, assessment.reading, score)
@@ -171,6 +198,7 @@ class Assessor:
             bool(follow_up and (follow_up.context or follow_up.chosen)),
         )
         reranker = self._models.reranker.name if assessment.reranked and self._models.reranker else None
+        reranker = assessment.remote_reranker or ("provider" if result.ranked else reranker)
         assessment.setup = f"{request.mode} {result.embedder} {reranker}"
         estimate = self._confidence.estimate(profile, signals, assessment.setup)
         assessment.estimates.append(estimate)

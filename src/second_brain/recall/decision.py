@@ -72,6 +72,8 @@ def decide(request: RetrievalRequest, assessment: Assessment) -> Decision:
 def _why_proceeding(request: RetrievalRequest, assessment: Assessment) -> ReasonCode:
     if assessment.reranked:
         return ReasonCode.CONFIDENT
+    if assessment.result.ranked:
+        return ReasonCode.PROVIDER_RANKED
     return ReasonCode.FAST_MODE if request.mode == "fast" else ReasonCode.NO_RERANKER
 
 

@@ -1,6 +1,5 @@
 """One request in, one packet and next action out, with a trace."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
@@ -28,7 +27,9 @@ from second_brain.recall.citation import candidate_of
 from second_brain.recall.confidence import ConfidenceModel, sigmoid
 from second_brain.recall.decision import Decision, decide
 from second_brain.recall.listing import list_period
+from second_brain.recall.merging import Outcome, answers, merged
 from second_brain.recall.question import Question, understand
+from second_brain.recall.router import ProviderFailedError, Route, Router
 from second_brain.recall.settings import RecallConfig
 from second_brain.recall.signals import MEANINGS
 from second_brain.services.trace import TraceCollector
@@ -36,18 +37,13 @@ from second_brain.services.trace import TraceCollector
 # From each of keyword and vector search. It does not follow top_k, since confidence must not.
 _POOL = {"fast": 20, "conversation": 30, "accurate": 60}
 _EVEN_SCORE = 1.5
-logger = logging.getLogger(__name__)
-
-
-class _ProviderFailedError(Exception):
-    """Tells a provider's failure from a fault of our own."""
 
 
 class RecallOrchestrator:
     """Finds passages and decides whether they answer.
 
     `feature_flags` switches a provider off with `{"NAME_enabled": False}`, and `provider_status` marks
-    one with `{"NAME": "unavailable"}`.
+    one with `{"NAME": "unavailable"}` or `"degraded"`.
     """
 
     def __init__(
@@ -68,37 +64,27 @@ class RecallOrchestrator:
         self._assessor = Assessor(rerank_service, ConfidenceModel(self.config.calibration))
 
     def run(self, request: RetrievalRequest) -> RetrievalResponse:
-        """Raises InvalidInputError if `provider_override` names no provider."""
+        """Raises InvalidInputError if `provider_override` names no provider, or one that is off."""
         trace = RetrievalTrace(request=request)
-        names = [request.provider_override] if request.provider_override else self.memory_service.names
-        providers = [self.memory_service.provider(name) for name in names]
-        nothing = SearchResult([])
-        outcome: tuple[Decision, SearchResult, Assessment | None] = (_empty(ReasonCode.EMPTY_QUERY), nothing, None)
-        unreachable = []
-        for provider in providers if request.query.strip() else []:
-            trace.provider, outcome = provider.name, (_empty(ReasonCode.PROVIDERS_DOWN), nothing, None)
-            if not self.feature_flags.get(f"{provider.name}_enabled", True):
-                continue
-            try:
-                if self.provider_status.get(provider.name) == "unavailable":
-                    raise _ProviderFailedError("marked unavailable")
-                outcome = self._ask(provider, request, trace)
-                break
-            except _ProviderFailedError as failure:
-                logger.debug("Provider %s failed", provider.name, exc_info=True)
-                trace.error = f"{provider.name}: {failure}"
-                unreachable.append(provider.name)
-        response = _response(request, trace.provider or "none", *outcome)
-        response.context_packet.unreachable = unreachable
+        router = Router(self.memory_service, self.feature_flags, self.provider_status)
+        route = router.route(request, lambda provider: self._ask(provider, request, trace))
+        outcome = _outcome_of(request, route)
+        response = _response(request, outcome.provider or "none", outcome.decision, outcome.result, outcome.assessment)
+        if len(states := router.states()) > 1:
+            response.routing_metadata["states"] = states
+            _admit_gaps(response, route)
+        response.context_packet.unreachable = [failure.provider for failure in route.failures]
         action = response.next_action
+        trace.provider = outcome.provider
+        trace.error = "; ".join(f"{failure.provider}: {failure.cause}" for failure in route.failures) or None
         trace.branch, trace.action, trace.reason = action.branch_code, action.action, action.reason
         if self.trace_collector is not None:
             self.trace_collector.record(trace)
+        if self.memory_service.on_trace:
+            self.memory_service.on_trace(trace)
         return response
 
-    def _ask(
-        self, provider: MemoryProvider, request: RetrievalRequest, trace: RetrievalTrace
-    ) -> tuple[Decision, SearchResult, Assessment | None]:
+    def _ask(self, provider: MemoryProvider, request: RetrievalRequest, trace: RetrievalTrace) -> Outcome:
         context = request.follow_up.context if request.follow_up else ""
         today = (request.now or datetime.now()).date()
         question = understand(" ".join(request.query.split()), context, today, self.config.date_order)
@@ -108,7 +94,7 @@ class RecallOrchestrator:
                 try:
                     result = provider.search(query)
                 except Exception as error:
-                    raise _ProviderFailedError(f"{type(error).__name__}: {error}") from error
+                    raise ProviderFailedError from error
                 stage.candidates_after = len(result.hits)
             return result
 
@@ -124,27 +110,49 @@ class RecallOrchestrator:
             decision, assessment = attempt(question, request.filters)
             result = assessment.result
             filtered = request.filters is not None and request.filters != RetrievalFilters()
-            if request.filters and filtered and not _answers(decision):
+            if request.filters and filtered and not answers(decision):
                 outside, _ = attempt(question, None)
                 decision = _outside_filters(decision, outside, request.filters)
             elif decision.reason in (ReasonCode.BELOW_THRESHOLD, ReasonCode.NOTHING_RELEVANT) and result.dated_span:
                 decision = _outside_period(decision, assessment, attempt(question.at_any_time(), request.filters)[0])
         if not result.passages:
             decision = _empty(ReasonCode.NO_NOTES)
-        return decision, result, assessment
+        return Outcome(provider.name, decision, result, assessment)
 
 
 def _empty(reason: ReasonCode) -> Decision:
     return Decision(reason, 0.0, Findings(), [])
 
 
-def _answers(decision: Decision) -> bool:
-    return decision.reason == ReasonCode.RIVAL_NOTES or next_action(decision.reason).action == "proceed"
+def _outcome_of(request: RetrievalRequest, route: Route) -> Outcome:
+    if not request.query.strip():
+        return Outcome("", _empty(ReasonCode.EMPTY_QUERY), SearchResult([]))
+    outcome = merged(route.outcomes) if route.outcomes else None
+    # One empty store does not show that there are no notes.
+    if outcome is None or (outcome.decision.reason == ReasonCode.NO_NOTES and route.failures):
+        failed = route.failures[-1].provider if route.failures else ""
+        return Outcome(failed, _empty(ReasonCode.PROVIDERS_DOWN), SearchResult([]))
+    if outcome.decision.reason == ReasonCode.NO_NOTES and route.not_asked:
+        return replace(outcome, decision=_empty(ReasonCode.NOTHING_RELEVANT))
+    return outcome
+
+
+def _admit_gaps(response: RetrievalResponse, route: Route) -> None:
+    """Nothing is said to be missing from a store that was not searched."""
+    packet, action = response.context_packet, response.next_action
+    packet.not_asked = route.not_asked
+    packet.notices += [failure.notice for failure in route.failures]
+    if route.not_asked and action.action != "proceed":
+        packet.notices.append(f"Not asked: {', '.join(route.not_asked)}.")
+    if route.failures or route.not_asked:
+        packet.findings.missing_words = []
+        if action.reason_code == ReasonCode.NOTHING_RELEVANT:
+            action.reason = "What was searched does not have this."
 
 
 def _outside_period(inside: Decision, assessment: Assessment, anytime: Decision) -> Decision:
     period = assessment.reading.question.period
-    hit = anytime.ranked[0].hit if _answers(anytime) else None
+    hit = anytime.ranked[0].hit if answers(anytime) else None
     if not (period and hit and hit.date and assessment.is_from_another_time(hit)):
         return inside
     findings = anytime.findings.model_copy(
@@ -155,7 +163,7 @@ def _outside_period(inside: Decision, assessment: Assessment, anytime: Decision)
 
 def _outside_filters(inside: Decision, outside: Decision, filters: RetrievalFilters) -> Decision:
     """The candidates stay within the filters; only the findings tell of what lies outside."""
-    hit = outside.ranked[0].hit if _answers(outside) else None
+    hit = outside.ranked[0].hit if answers(outside) else None
     if hit is None or hit.id in {entry.hit.id for entry in inside.ranked}:
         return inside
     since, until = filters.since, filters.until

@@ -101,6 +101,15 @@ def rerank(ranked: list[Ranked], score: Callable[[list[Hit]], list[float]], weig
     return done
 
 
+def keep_order(ranked: list[Ranked], hits: Sequence[Hit]) -> None:
+    """Put the passages back in their provider's order, with our scores handed out along it."""
+    places = {hit.id: place for place, hit in enumerate(hits)}
+    scores = sorted((entry.score for entry in ranked), reverse=True)
+    ranked.sort(key=lambda entry: places[entry.hit.id])
+    for entry, score in zip(ranked, scores, strict=True):
+        entry.score = score
+
+
 def arrange(ranked: list[Ranked], weights: Ranking) -> None:
     """In a transcript, the turns beside a good one gain from it.
 
