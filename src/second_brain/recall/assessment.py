@@ -204,6 +204,8 @@ class Assessor:
         assessment.estimates.append(estimate)
         fitted_embedder = ENGLISH_EMBEDDER if result.language == ENGLISH else MULTILINGUAL_EMBEDDER
         as_fitted = result.embedder == fitted_embedder and reranker in (None, ENGLISH_RERANKER)
+        # The weights were fitted on notes, and a memory has no file.
+        as_fitted = as_fitted and assessment.answer.statement.hit.path is not None
         assessment.calibrated = estimate.recalibrated or (as_fitted and reader == ENGLISH_READER)
 
 
