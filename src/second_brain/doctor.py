@@ -1,6 +1,7 @@
 """Checks a home from end to end, and says what to do about whatever is wrong."""
 
 import os
+import re
 import shlex
 import shutil
 import sqlite3
@@ -18,11 +19,14 @@ from second_brain.llm.discovery import find_ollama, listed_models
 from second_brain.llm.endpoint import endpoint_for
 from second_brain.providers.local.index_file import IndexFile
 from second_brain.recall.confidence import read_calibration
+from second_brain.services.postgres import Postgres
+from second_brain.services.postgres.state import state_transaction
 from second_brain.services.sqlite import DamagedDatabaseError
 from second_brain.services.state import open_state
 
 _LOW_DISK_MEGABYTES = 200
 _MOST_MODELS_NAMED = 8
+_OLDEST_PGVECTOR = [0, 8]  # The first whose filtered searches go on until they have enough rows.
 _SAVE_STATE = (
     "Restore it from a backup, or move state.db* aside and `brain add` your folders again; your notes are not affected."
 )
@@ -59,9 +63,9 @@ def _home(settings: Settings) -> Iterator[Check]:
     make_private_folder(settings.home)
     free = shutil.disk_usage(settings.home).free // 1_000_000
     yield _check("disk", free > _LOW_DISK_MEGABYTES, f"{free:,} MB free in {settings.home}", "Free some space.")
-    [state] = _guarded("state", lambda: _state(settings))
-    yield state
-    if state.ok:
+    stores = [*_guarded("state", lambda: _state(settings)), *_guarded("postgres", lambda: _postgres(settings))]
+    yield from stores
+    if all(store.ok for store in stores):
         with closing(Parts(settings)) as parts:
             yield from _guarded("confidence", lambda: _calibration(parts))
             yield from _guarded("index", lambda: _folder_indexes(parts))
@@ -75,6 +79,23 @@ def _state(settings: Settings) -> Iterator[Check]:
             with state.write():
                 pass  # Fails if a stuck process keeps the others from writing.
     yield _check("state", sound, str(state.path) if sound else f"{state.path} is damaged", _SAVE_STATE)
+
+
+def _postgres(settings: Settings) -> Iterator[Check]:
+    if not settings.database_url:
+        return
+    with closing(Postgres(settings)) as postgres, state_transaction(postgres) as db:
+        [found] = db.execute(
+            """SELECT split_part(current_setting('server_version'), ' ', 1) AS server,
+                (SELECT extversion FROM pg_extension WHERE extname = 'vector') AS pgvector,
+                current_setting('transaction_read_only')::boolean AS read_only"""
+        )
+    detail = f"PostgreSQL {found['server']}, pgvector {found['pgvector']}, space {settings.space!r}"
+    if found["read_only"]:
+        yield _check("postgres", False, f"{detail}; read-only", "Point database_url at the primary server.")
+    else:
+        is_recent = [int(part) for part in re.findall(r"\d+", found["pgvector"] or "")] >= _OLDEST_PGVECTOR
+        yield _check("postgres", is_recent, detail, "Install pgvector 0.8 or newer, and ALTER EXTENSION vector UPDATE.")
 
 
 def _calibration(parts: Parts) -> Iterator[Check]:

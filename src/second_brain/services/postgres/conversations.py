@@ -26,7 +26,7 @@ class PostgresConversationStore(ConversationStore):
         session_id = new_session(session_id).session_id
         purge(self._postgres, "conversations", self._keep_days)
         with state_transaction(self._postgres) as db:
-            self._touch(db, session_id)
+            self._start_or_touch(db, session_id)
             session = self._load(db, session_id)
         assert session is not None
         return session
@@ -41,7 +41,7 @@ class PostgresConversationStore(ConversationStore):
     def add_exchange(self, session_id: str, turns: Sequence[ConversationTurn]) -> None:
         session_id = new_session(session_id).session_id
         with state_transaction(self._postgres) as db:
-            self._touch(db, session_id)
+            self._start_or_touch(db, session_id)
             self._insert(db, session_id, turns)
 
     def get_session(self, session_id: str) -> ConversationState | None:
@@ -86,7 +86,7 @@ class PostgresConversationStore(ConversationStore):
     def _key(self, session_id: str) -> tuple[str, str]:
         return self._postgres.space, storable(session_id)
 
-    def _touch(self, db: Connection, session_id: str) -> None:
+    def _start_or_touch(self, db: Connection, session_id: str) -> None:
         """Also locks the session until the commit, which keeps an exchange's turns side by side."""
         db.execute(
             """INSERT INTO conversations (space, id) VALUES (%s, %s)
