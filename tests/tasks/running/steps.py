@@ -3,6 +3,7 @@
 import time
 
 DEADLINE = 60
+SEND = {"step_id": "send", "tool": "mcp", "inputs": {"server": "post", "tool": "send", "arguments": {}}}
 
 
 def step(step_id, tool, after=(), timeout=300, expect=None, **inputs):

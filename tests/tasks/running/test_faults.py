@@ -1,67 +1,16 @@
-import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from second_brain.errors import InvalidInputError
-from tests.tasks.running.steps import DEADLINE, append, approved, gated, plan, ran, save, statuses, step, until
+from tests.tasks.running.steps import DEADLINE, SEND, append, approved, gated, plan, ran, save, statuses, step, until
 
-DRIVE = "import sys, second_brain; brain = second_brain.Brain(); brain.run(sys.argv[1]); brain.close()"
 # Dies between a step's checkpoint and its entry in the journal.
 DIE_AFTER_A_STEP = """
 import os
 from second_brain.tasks.running.scheduler import Scheduler
 Scheduler._record = lambda *arguments: os._exit(9)
 """
-SERVER = """
-import json, sys
-for line in sys.stdin:
-    asked = json.loads(line)
-    reply = {"error": {"code": -32601, "message": "Method not found"}}
-    if asked.get("method") == "initialize":
-        about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "post", "version": "1"}}
-        reply = {"result": {"protocolVersion": asked["params"]["protocolVersion"], **about}}
-    elif asked.get("method") == "tools/list":
-        reply = {"result": {"tools": [{"name": "send", "inputSchema": {"type": "object"}}]}}
-    elif asked.get("method") == "tools/call":
-        with open(sys.argv[1], "a+") as calls:
-            calls.write("x")
-            if calls.tell() == 1:
-                continue
-        reply = {"result": {"content": [{"type": "text", "text": "sent"}]}}
-    if "id" in asked:
-        print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], **reply}), flush=True)
-"""
-SEND = {"step_id": "send", "tool": "mcp", "inputs": {"server": "post", "tool": "send", "arguments": {}}}
-
-
-@pytest.fixture
-def drive():
-    """Run a run in a process of its own."""
-    started = []
-
-    def drive(run_id, before=""):
-        started.append(subprocess.Popen([sys.executable, "-c", before + DRIVE, run_id]))
-        return started[-1]
-
-    yield drive
-    for process in started:
-        process.kill()
-        process.wait()
-
-
-@pytest.fixture
-def calls(home, tmp_path):
-    """The file in which the MCP server `post` marks each call. It never answers the first."""
-    file = tmp_path / "calls"
-    file.touch()
-    home.mkdir(exist_ok=True)
-    arguments = json.dumps(["-c", SERVER, str(file)])
-    settings = f"[mcp_servers.post]\ncommand = {json.dumps(sys.executable)}\nargs = {arguments}\n"
-    (home / "config.toml").write_text(settings, encoding="utf-8")
-    return file
 
 
 def branch(name):

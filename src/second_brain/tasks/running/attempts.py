@@ -49,10 +49,24 @@ def failed_checks(checks: list[CheckResult]) -> str | None:
 
 
 def attempt_at(
-    run: Run, node: Node, toolbox: Toolbox, scratch: Path, timeout: float, stop: threading.Event
+    run: Run,
+    node: Node,
+    toolbox: Toolbox,
+    scratch: Path,
+    timeout: float,
+    stop: threading.Event,
+    fence: Callable[[], None],
 ) -> Callable[[], Outcome]:
     """The run is read now, so that the work can go to another thread."""
     step, outputs = node.step, run.outputs(node.owner)
+
+    def stop_if_fenced_off() -> None:
+        try:
+            fence()
+        except BrainError:
+            stop.set()
+            raise
+
     context = StepContext(
         workspace=run.workspace,
         scratch=scratch,
@@ -61,6 +75,7 @@ def attempt_at(
         timeout=timeout,
         cancelled=stop,
         answer_is_used=step.tool is ToolType.RESEARCH and _answer_is_used(run, node),
+        fence=stop_if_fenced_off,
     )
 
     def work() -> Outcome:

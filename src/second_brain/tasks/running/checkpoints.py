@@ -17,7 +17,8 @@ class Checkpoints:
         """`run` and `outcome_of` work only inside this. Raises StoppedError if `stop` is set while it waits."""
         yield
 
-    def run(self, attempt_id: str, work: Callable[[], Outcome]) -> Outcome:
+    def run(self, attempt_id: str, work: Callable[[], Outcome], timeout: float) -> Outcome:
+        """`work` keeps to the `timeout` by itself, which is given for whoever has the step done elsewhere."""
         return work()
 
     def outcome_of(self, attempt_id: str) -> Outcome | None:

@@ -41,15 +41,17 @@ class Driver:
                 "Resume it with local models, or begin a new run."
             )
 
-    def drive(self, storage: RunStorage, *, host: bool) -> None:
-        run, checkpoints = self._run, storage.checkpoints()
-        toolbox = Toolbox(
+    def toolbox(self) -> Toolbox:
+        return Toolbox(
             self._settings, research=self._research, model=self._model, council=self._council, remember=self._remember
         )
+
+    def drive(self, storage: RunStorage, *, host: bool) -> None:
+        run, checkpoints = self._run, storage.checkpoints(self._ledger)
         scheduler = Scheduler(
             self._ledger,
             checkpoints,
-            toolbox,
+            self.toolbox(),
             self.drafting,
             self._settings,
             scratch=storage.scratch(run.run_id),

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy
-from dbos import DBOS, DBOSClient, Serializer, SetWorkflowID
+from dbos import DBOS, DBOSClient, DBOSConfig, Serializer, SetWorkflowID
 from dbos import error as dbos_errors
 
 from second_brain.errors import StorageError
@@ -22,9 +22,9 @@ from second_brain.services.sqlite import MAKE_ROOM, Database
 from second_brain.tasks.running.checkpoints import Checkpoints, Outcome
 from second_brain.tasks.running.stopping import POLL_SECONDS, StoppedError
 
-_APPLICATION = "second-brain"
+APPLICATION = "second-brain"
 # By default DBOS hashes the source, so that any edit would strand the workflows of the version before.
-_VERSION = "1"
+VERSION = "1"
 _BUSY_SECONDS = 60
 _work: dict[str, Callable[[], Outcome]] = {}
 
@@ -40,7 +40,7 @@ def _attempt(attempt_id: str) -> None:
     _tool(attempt_id)
 
 
-class _Json(Serializer):
+class JsonSerializer(Serializer):
     """In place of pickle, so that reading the database can never run code."""
 
     def serialize(self, data: Any) -> str:
@@ -51,6 +51,23 @@ class _Json(Serializer):
 
     def name(self) -> str:
         return "second_brain_json"
+
+
+def dbos_config(url: str, engine: sqlalchemy.Engine, executor_id: str) -> DBOSConfig:
+    """`url` only names the kind of database."""
+    return {
+        "name": APPLICATION,
+        "system_database_url": url,
+        "system_database_engine": engine,
+        "application_version": VERSION,
+        # A process that shared this id would take the other's live steps for crashed ones, and run them again.
+        "executor_id": executor_id,
+        "serializer": JsonSerializer(),
+        # Shutting down waits out one interval, which is a second by default.
+        "notification_listener_polling_interval_sec": 0.1,
+        "enable_otlp": False,
+        "log_level": "CRITICAL",
+    }
 
 
 class _Launch:
@@ -85,21 +102,7 @@ class _Launch:
 
     def _launch(self, file: Path) -> None:
         self._engine = _engine_for(file)
-        DBOS(
-            config={
-                "name": _APPLICATION,
-                "system_database_url": "sqlite://",
-                "system_database_engine": self._engine,
-                "application_version": _VERSION,
-                # A process that shared this id would take the other's live steps for crashed ones, and run them again.
-                "executor_id": str(uuid.uuid4()),
-                "serializer": _Json(),
-                # Shutting down waits out one interval, which is a second by default.
-                "notification_listener_polling_interval_sec": 0.1,
-                "enable_otlp": False,
-                "log_level": "CRITICAL",
-            }
-        )
+        DBOS(config=dbos_config("sqlite://", self._engine, str(uuid.uuid4())))
         DBOS.launch()
         self._file = file
 
@@ -126,7 +129,7 @@ class DurableCheckpoints(Checkpoints):
             finally:
                 _launch.leave()
 
-    def run(self, attempt_id: str, work: Callable[[], Outcome]) -> Outcome:
+    def run(self, attempt_id: str, work: Callable[[], Outcome], timeout: float) -> Outcome:
         _work[attempt_id] = work
         try:
             with SetWorkflowID(attempt_id):
@@ -149,7 +152,9 @@ class DurableCheckpoints(Checkpoints):
             with _explained(self._file):
                 if not sqlalchemy.inspect(engine).has_table("workflow_status"):
                     return
-                client = DBOSClient(system_database_url="sqlite://", system_database_engine=engine, serializer=_Json())
+                client = DBOSClient(
+                    system_database_url="sqlite://", system_database_engine=engine, serializer=JsonSerializer()
+                )
                 try:
                     found = client.list_workflows(workflow_id_prefix=f"{run_id}.", load_input=False, load_output=False)
                     client.delete_workflows([workflow.workflow_id for workflow in found])

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from second_brain.errors import NotFoundError
 from second_brain.services.journal import Journal, SequenceTakenError
-from second_brain.tasks.running.record import ENDED, Entry, Run
+from second_brain.tasks.running.record import ENDED, Entry, Node, Run
 
 KIND = "run"
 logger = logging.getLogger(__name__)
@@ -23,9 +23,10 @@ def open_record(journal: Journal, run_id: str, title: str, proposal: Entry) -> N
 
 
 class Ledger:
-    """Raises NotFoundError if there is no such run."""
+    """Raises NotFoundError if there is no such run. `fence` raises once the caller has lost its right to write."""
 
-    def __init__(self, journal: Journal, run_id: str) -> None:
+    def __init__(self, journal: Journal, run_id: str, fence: Callable[[], None] = lambda: None) -> None:
+        self.fence = fence
         self._journal = journal
         self._lock = threading.RLock()
         first = journal.read(run_id, KIND)
@@ -43,6 +44,11 @@ class Ledger:
             self._apply(bodies[1:])
             return self.run
 
+    def node_at(self, attempt_id: str) -> Node | None:
+        """The step, if this attempt at it is the one under way."""
+        with self._lock:
+            return next((node for node in self.refresh().having("running") if node.attempt_id == attempt_id), None)
+
     def add(self, entry: Entry) -> None:
         """A run that has ended, as by a cancel from elsewhere, keeps its status."""
         self.decide(lambda run: None if entry.status and run.status in ENDED else entry)
@@ -52,6 +58,8 @@ class Ledger:
         with self._lock:
             while entry := entry_for(self.refresh()):
                 run, body = self.run, json.dumps(entry.model_dump())
+                # A successor writes first of all, so if one comes after this check the sequence number is taken.
+                self.fence()
                 with suppress(SequenceTakenError):
                     self._journal.append(run.run_id, KIND, "", len(run.entries) + 1, body)
                     self._apply([body])

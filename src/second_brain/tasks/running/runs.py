@@ -159,7 +159,7 @@ class Runs:
         if claim is None:
             return None
         try:
-            ledger = Ledger(self._journal, run_id)
+            ledger = Ledger(self._journal, run_id, claim.confirm)
             if not self._can_go_on(ledger.run):
                 claim.release()
                 return None

@@ -102,8 +102,8 @@ class Scheduler:
             return self._record(node.name, failed("Its subplan timed out."))
         self._ledger.add(step_entry(node.name, "running", node.step.tool.value))
         if not node.is_subplan:
-            work = attempt_at(self._run, node, self._toolbox, self._scratch, timeout, self._stop)
-            self._flying[in_background(partial(self._checkpoints.run, node.attempt_id, work))] = node.name
+            work = attempt_at(self._run, node, self._toolbox, self._scratch, timeout, self._stop, self._ledger.fence)
+            self._flying[in_background(partial(self._checkpoints.run, node.attempt_id, work, timeout))] = node.name
 
     def _time_left(self, owner: str) -> float:
         """A subplan's timeout covers all of its steps. It starts again on a resume, as any step's does."""

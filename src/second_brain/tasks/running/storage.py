@@ -2,6 +2,8 @@
 
 import shutil
 import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -10,9 +12,17 @@ from filelock import FileLock, Timeout
 from second_brain.config import make_private_folder
 from second_brain.services.journal import Journal
 from second_brain.tasks.running.checkpoints import Checkpoints
+from second_brain.tasks.running.ledger import Ledger
 
 _CHECKPOINTS = "dbos.db"
 _LOCK = "lock"
+
+
+@dataclass(frozen=True)
+class Claim:
+    release: Callable[[], None]
+    confirm: Callable[[], None] = lambda: None
+    """Raises if another has taken the claim, which cannot happen to a file lock."""
 
 
 class RunStorage:
@@ -30,7 +40,7 @@ class RunStorage:
         self._temporary = Path(tempfile.mkdtemp(prefix="second-brain-"))
         return self._temporary
 
-    def checkpoints(self) -> Checkpoints:
+    def checkpoints(self, ledger: Ledger) -> Checkpoints:
         if self._checkpoints is None and self._kept:
             from second_brain.tasks.running.durable import DurableCheckpoints
 
@@ -40,16 +50,19 @@ class RunStorage:
     def scratch(self, run_id: str) -> Path:
         return self._folder / run_id
 
-    def claim(self, run_id: str, seconds: float) -> FileLock | None:
+    def claim(self, run_id: str, seconds: float) -> Claim | None:
         """The right to drive a run, or None if another has it. The system takes it back from a process that dies."""
-        make_private_folder(self._folder)
-        make_private_folder(self.scratch(run_id))
+        self._make_scratch(run_id)
         lock = FileLock(self.scratch(run_id) / _LOCK, thread_local=False)
         try:
             lock.acquire(timeout=seconds, poll_interval=0.01)
         except Timeout:
             return None
-        return lock
+        return Claim(lock.release)
+
+    def _make_scratch(self, run_id: str) -> None:
+        make_private_folder(self._folder)
+        make_private_folder(self.scratch(run_id))
 
     def is_claimed(self, run_id: str, seconds: float = 0) -> bool:
         if not self.scratch(run_id).exists():

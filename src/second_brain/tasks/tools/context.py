@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +29,8 @@ class StepContext:
     timeout: float
     cancelled: threading.Event
     answer_is_used: bool = False
+    fence: Callable[[], None] = lambda: None
+    """Called just before an effect. Raises a BrainError if another process has taken over the step."""
 
     @property
     def file_name(self) -> str:

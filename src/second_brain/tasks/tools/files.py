@@ -1,12 +1,14 @@
 """The `filesystem` tool."""
 
 import os
+import secrets
 import shutil
 import threading
 from pathlib import Path
 from typing import Any
 
 from second_brain.contracts.tasks import PlanEffects
+from second_brain.errors import BrainError
 from second_brain.tasks.effects import allows_write
 from second_brain.tasks.references import as_text
 from second_brain.tasks.tool_inputs import FileInputs
@@ -59,18 +61,13 @@ def _entries(folder: Path) -> list[str]:
 
 def _write_once(target: Path, path: str, content: bytes, context: StepContext, *, append: bool) -> None:
     """Draft, mark, rename. Wherever a kill falls, a mark without its draft means that the write happened."""
-    draft = target.with_name(f".{context.file_name}{_DRAFT}")
-    mark = context.scratch / "writes" / context.file_name
-    if mark.exists() and not draft.exists():
+    marks = context.scratch / "writes"
+    if _was_written(target, marks, context):
         return
-
-    def start_over() -> None:
-        mark.unlink(missing_ok=True)
-        draft.unlink(missing_ok=True)
-
-    mark.parent.mkdir(parents=True, exist_ok=True)
+    mark = marks / f"{context.file_name}.{secrets.token_hex(4)}"
+    draft = target.with_name(f".{mark.name}{_DRAFT}")
+    marks.mkdir(parents=True, exist_ok=True)
     target.parent.mkdir(parents=True, exist_ok=True)
-    start_over()
     try:
         with draft.open("xb") as file:
             if target.exists():
@@ -81,12 +78,36 @@ def _write_once(target: Path, path: str, content: bytes, context: StepContext, *
                 else:
                     backup = context.scratch / "backups" / context.file_name / path
                     backup.parent.mkdir(parents=True, exist_ok=True)
+                    context.fence()
                     shutil.copyfile(target, backup)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
         mark.touch()
+        # Whoever takes over after this check finds the mark, and takes the draft away.
+        context.fence()
         draft.replace(target)
-    except OSError:
-        start_over()
+    except (OSError, BrainError):
+        mark.unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)
         raise
+
+
+def _was_written(target: Path, marks: Path, context: StepContext) -> bool:
+    """Whether an earlier attempt made the write. If not, none can any more, even one that is only stalled."""
+    earlier = list(marks.glob(f"{context.file_name}.*"))
+    leftovers = list(target.parent.glob(f".{context.file_name}.*{_DRAFT}"))
+    # Checked after the listing, which thus holds nothing of a successor's.
+    context.fence()
+    for mark in earlier:
+        void = target.with_name(f".{mark.name}.void{_DRAFT}")
+        try:
+            target.with_name(f".{mark.name}{_DRAFT}").replace(void)
+        except FileNotFoundError:
+            if not void.exists() and mark.exists():
+                return True
+        mark.unlink(missing_ok=True)
+        leftovers.append(void)
+    for file in leftovers:
+        file.unlink(missing_ok=True)
+    return False

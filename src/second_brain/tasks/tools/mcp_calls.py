@@ -1,7 +1,7 @@
 """The `mcp` tool: one call to a server in the person's settings."""
 
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,7 @@ def call_server(inputs: McpInputs, settings: Settings, context: StepContext) -> 
     if bool(server.command) == bool(server.url):
         raise StepFailedError(f"mcp_servers.{inputs.server} needs either a command or a url.")
     make_private_folder(settings.home)
-    call = _Call(inputs, server, settings.home)
+    call = _Call(inputs, server, settings.home, context.fence)
     anyio.run(call.make, Deadline(context))
     if call.reply is None:
         if call.in_doubt:
@@ -45,7 +45,8 @@ def call_server(inputs: McpInputs, settings: Settings, context: StepContext) -> 
 
 
 class _Call:
-    def __init__(self, inputs: McpInputs, server: McpServerSettings, home: Path) -> None:
+    def __init__(self, inputs: McpInputs, server: McpServerSettings, home: Path, fence: Callable[[], None]) -> None:
+        self._fence = fence
         self._inputs, self._server, self._home = inputs, server, home
         self.reply: CallToolResult | None = None
         self.in_doubt = False
@@ -68,6 +69,7 @@ class _Call:
             self.problem = self.problem or _described(error)
 
     async def _send(self, client: Client) -> None:
+        self._fence()
         self.in_doubt = True
         try:
             self.reply = await client.call_tool(self._inputs.tool, self._inputs.arguments)

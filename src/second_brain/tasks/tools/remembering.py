@@ -27,6 +27,7 @@ def remember_once(remember: Remember, inbox: Path, text: str, title: str | None,
                 return str(note)
     else:
         _record(began, [note.name for note in inbox.glob("*.md")])
+    context.fence()
     path = remember(text, title).path
     _record(saved, path)
     return path

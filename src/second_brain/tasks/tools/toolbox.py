@@ -60,6 +60,7 @@ class Toolbox:
         if reason := Deadline(context).reason_to_stop():
             raise StepFailedError(reason)
         try:
+            context.fence()
             return self._run(INPUTS[tool].model_validate(inputs), context)
         except ValidationError as error:
             raise StepFailedError(

@@ -1,0 +1,1 @@
+"""Runs in a shared database: who may drive one, and the workers that carry out steps and embed passages."""
