@@ -99,11 +99,37 @@ class Brain(Planning):
         """Drop a folder or file from the index, and keep it out. The files stay as they are."""
         return self._library.forget(path)
 
+    def copy(self) -> SyncReport:
+        """Copy this home's notes, vectors and history into the database of `database_url`. Nothing is embedded."""
+        if self._parts.shared is None:
+            raise InvalidInputError("Copying needs SECOND_BRAIN_DATABASE_URL, and a Brain opened without `notes`.")
+        report = self._library.copy(self._parts.shared.indexer.copy)
+        report.notices.append(f"Entries of the history copied: {self._parts.stores.copy_in():,}.")
+        return report
+
     def remember(
-        self, text: str, title: str | None = None, *, tags: Sequence[str] = (), generated: bool = False
+        self,
+        text: str,
+        title: str | None = None,
+        *,
+        tags: Sequence[str] = (),
+        generated: bool = False,
+        provider: str | None = None,
     ) -> SavedNote:
-        """Save a new note that the next question finds. `generated` marks it as a model's words."""
-        return self._library.remember(text, title, list(tags), generated=generated)
+        """Save a new note that the next question finds. `generated` marks it as a model's words.
+
+        With the `provider` mem0 or graphiti it is kept there instead, and its `path` is its address there.
+        """
+        from second_brain.indexing.inbox import checked_title
+
+        if provider in (None, "postgres" if self._parts.shared else "local"):
+            return self._library.remember(text, title, list(tags), generated=generated)
+        if tags:
+            raise InvalidInputError(f"Only notes have tags, so leave them out to remember in {provider}.")
+        if self._library.scope.include:
+            raise InvalidInputError(f"This Brain sees only some folders, so it cannot remember in {provider}.")
+        title = checked_title(text, title)
+        return SavedNote(path=self._parts.integrations.remember_in(str(provider), text, title, generated), title=title)
 
     def status(self) -> IndexStatus:
         return self._library.status()
@@ -120,13 +146,16 @@ class Brain(Planning):
         top_k: int = 5,
         threshold: float = 0.6,
         *,
+        provider_override: str | None = None,
         filters: RetrievalFilters | Mapping[str, Any] | None = None,
         now: datetime | None = None,
     ) -> PlannerResponse:
         """One turn. Pass the reply's `session_id` back to follow up."""
         asked = RetrievalRequest._checked(query=query, mode=mode, top_k=top_k, threshold=threshold, filters=filters)
         with self._library.fresh(asked.filters):
-            return self._planner.chat(query, session_id, mode, top_k, threshold, filters=filters, now=now)
+            return self._planner.chat(
+                query, session_id, mode, top_k, threshold, provider_override=provider_override, filters=filters, now=now
+            )
 
     def search(
         self,

@@ -1,4 +1,4 @@
-"""add, sync, forget, remember, status and doctor."""
+"""add, sync, copy, forget, remember, status and doctor."""
 
 import sys
 import time
@@ -41,6 +41,12 @@ def sync(
                 time.sleep(3600)
 
 
+def copy(as_json: options.Json = False) -> None:
+    """Copy this home's notes and history into Postgres."""
+    with open_brain() as brain:
+        _show_report(brain.copy(), as_json)
+
+
 def forget(path: Annotated[str, typer.Argument(metavar="PATH")], as_json: options.Json = False) -> None:
     """Drop a folder or file from the index. It stays on disk."""
     with open_brain() as brain:
@@ -54,11 +60,13 @@ def remember(
     text: Annotated[list[str], typer.Argument(metavar="TEXT", help="What to save, or - to read standard input.")],
     title: Annotated[str | None, typer.Option(help="By default, the first words.")] = None,
     tags: Annotated[list[str] | None, typer.Option("--tag", metavar="TAG", help="Tag the note. Repeatable.")] = None,
+    provider: Annotated[str | None, typer.Option(metavar="NAME", help="Keep it in mem0 or graphiti instead.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Save a new note in the inbox."""
     with open_brain() as brain:
-        saved = brain.remember(_piped_text() if text == ["-"] else " ".join(text), title, tags=tags or ())
+        said = _piped_text() if text == ["-"] else " ".join(text)
+        saved = brain.remember(said, title, tags=tags or (), provider=provider)
     if as_json:
         return show_json(saved)
     show(f"Saved {saved.path}")

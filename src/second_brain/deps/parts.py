@@ -20,13 +20,15 @@ from second_brain.contracts import (
     Source,
 )
 from second_brain.deps.integrations import Integrations
+from second_brain.deps.running import run_folder, run_storage
+from second_brain.deps.shared_notes import SharedNotes
 from second_brain.deps.stores import Stores
 from second_brain.encoders.embedder import Embedder
 from second_brain.encoders.service import RerankService
 from second_brain.errors import BrainError, ChatModelError
 from second_brain.indexing.embedding import VectorFiller
 from second_brain.indexing.indexer import Indexer, Progress
-from second_brain.indexing.library import Library, inbox_for, scope_of
+from second_brain.indexing.library import Library, inbox_for, listed, scope_of
 from second_brain.indexing.sync import Synchroniser
 from second_brain.orchestration.planner import Planner
 from second_brain.providers.local.catalogue import Catalogue
@@ -75,15 +77,18 @@ class Parts:
         self.embedders = EmbedderChoice(
             settings.embedder, lambda name: Embedder(name, settings.model_cache, threads=settings.threads)
         )
-        self.indexer = self._indexer_for(self.index)
         self.stores = Stores(settings, self.state)
+        self.shared = None
+        if self.stores.postgres and not notes:
+            self.shared = SharedNotes(self.stores.postgres, self.index, self.sources, self.embedders, settings)
+        self.indexer = self.shared.indexer if self.shared else self._indexer_for(self.index)
         self.journal = self.stores.journal
         self.integrations = Integrations(settings, self.embedders)
         self.rerank_service = self.integrations.rerank_service
         self._chat_models: dict[str | None, ChatModel | None] = {}
         self._runs: Runs | None = None
         self._runs_lock = threading.Lock()
-        self._run_folder = settings.home / "runs"
+        self._run_folder = run_folder(settings)
         if settings.history_days and self._run_folder.exists():
             from second_brain.tasks.running.storage import RunStorage
 
@@ -101,15 +106,17 @@ class Parts:
         def folder_indexers() -> list[Indexer]:
             return [self._indexer_for(IndexFile(folder)) for folder in self.folder_indexes.glob("*/")]
 
+        named = [name for names in (include, exclude) for name in listed(names)]
         return Library(
             self.settings,
             self.registry,
             self.sources,
             self.indexer,
             notes=self.notes,
-            scope=scope_of(include, exclude, private, self.sources()),
+            scope=scope_of(include, exclude, private, self._catalogue(Scope()).sources_for(named)),
             progress=progress,
             other_indexers=folder_indexers,
+            catalogue_for=self._catalogue,
         )
 
     @contextmanager
@@ -127,7 +134,12 @@ class Parts:
     def _indexer_for(self, index: IndexFile) -> Indexer:
         return Indexer(index, Synchroniser(index, self.sources, self.settings), VectorFiller(index, self.embedders))
 
+    def _catalogue(self, scope: Scope) -> Catalogue:
+        return self.shared.catalogue(scope) if self.shared else Catalogue(self.index, self.sources, self.indexer, scope)
+
     def memory_service(self, scope: Scope) -> MemoryService:
+        if self.shared:
+            return self.integrations.memory_service(self.shared.provider(scope), scope)
         notes = LocalProvider(self.index, self.embedders, self.sources, self.indexer, scope)
         return self.integrations.memory_service(notes, scope)
 
@@ -145,7 +157,7 @@ class Parts:
 
     def visibility(self, scope: Scope) -> Callable[[str], bool]:
         """Whether a note may be shown to a caller with this scope."""
-        is_visible = Catalogue(self.index, self.sources, self.indexer, scope).is_visible
+        is_visible = self._catalogue(scope).is_visible
         return lambda path: scope == Scope() or self.indexer.mending(lambda: is_visible(path))
 
     def chat_model(self, name: str | None = None) -> "ChatModel | None":
@@ -181,15 +193,14 @@ class Parts:
 
     def runs(self, library: Library) -> "Runs":
         from second_brain.tasks.running.runs import Runs
-        from second_brain.tasks.running.storage import RunStorage
 
         with self._runs_lock:
             if self._runs is None:
-                storage = RunStorage(self._run_folder if self.settings.history else None)
-                self._runs = Runs(self.settings, self.journal, storage, self._access_for_runs(library))
+                storage = run_storage(self.settings, self.stores.postgres)
+                self._runs = Runs(self.settings, self.journal, storage, self.access_for_runs(library))
             return self._runs
 
-    def _access_for_runs(self, library: Library) -> "Access":
+    def access_for_runs(self, library: Library) -> "Access":
         from second_brain.tasks.running.access import Access
 
         def for_models(scope: Scope) -> Scope:

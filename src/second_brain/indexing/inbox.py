@@ -18,10 +18,8 @@ _TITLE_WORDS = 8
 _NAME_BYTES = 120
 
 
-def write_note(
-    inbox: Path, text: str, title: str | None, tags: list[str], *, generated: bool, private: bool = False
-) -> SavedNote:
-    """Raises InvalidInputError for empty or huge text, and StorageError if the inbox cannot be written."""
+def checked_title(text: str, title: str | None) -> str:
+    """The title given, or the first words. Raises InvalidInputError for empty or huge text."""
     if not text.strip():
         raise InvalidInputError("There is nothing to remember: the text is empty.")
     if "\0" in text:
@@ -29,7 +27,14 @@ def write_note(
     if len(text) > LONGEST_NOTE_CHARACTERS:
         raise InvalidInputError(f"The text is longer than {LONGEST_NOTE_CHARACTERS:,} characters; save it as a file.")
     opening = " ".join(text.strip().partition("\n")[0].lstrip("# ").split()[:_TITLE_WORDS]).rstrip(".,;:")
-    title = " ".join((title or "").split() or opening.split()).encode(errors="replace").decode()[:200]
+    return " ".join((title or "").split() or opening.split()).encode(errors="replace").decode()[:200]
+
+
+def write_note(
+    inbox: Path, text: str, title: str | None, tags: list[str], *, generated: bool, private: bool = False
+) -> SavedNote:
+    """Raises InvalidInputError for empty or huge text, and StorageError if the inbox cannot be written."""
+    title = checked_title(text, title)
     # JSON is valid YAML, so nothing in a title can become another property.
     lines = [f"title: {json.dumps(title, ensure_ascii=False)}", f"date: {date.today()}"]
     lines += [f"tags: {json.dumps(list(map(tag_name, tags)), ensure_ascii=False)}"] * bool(tags)

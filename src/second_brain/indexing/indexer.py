@@ -22,11 +22,11 @@ Progress = Callable[[IndexProgress], None]
 T = TypeVar("T")
 
 
-def _unreported(_: IndexProgress) -> None:
+def unreported(_: IndexProgress) -> None:
     """The default for `progress`."""
 
 
-def _never() -> bool:
+def never() -> bool:
     return False
 
 
@@ -55,10 +55,10 @@ class Indexer:
         within: Collection[Path] | None = None,
         *,
         progress: Progress | None = None,
-        should_stop: Callable[[], bool] = _never,
+        should_stop: Callable[[], bool] = never,
     ) -> Changes:
         """Read and embed everything that is behind."""
-        report = progress or _unreported
+        report = progress or unreported
 
         def attempt(within: Collection[Path] | None) -> Changes:
             changes = self._passages.sync(within, report, should_stop, patient=True)
@@ -72,15 +72,15 @@ class Indexer:
 
     def catch_up(self, within: Collection[Path] | None = None, *, progress: Progress | None = None) -> Changes:
         """Do only what is quick, so that a question can be answered."""
-        report = progress or _unreported
+        report = progress or unreported
 
         def attempt(within: Collection[Path] | None) -> Changes:
-            changes = self._passages.sync(within, report, _never, patient=False)
+            changes = self._passages.sync(within, report, never, patient=False)
             try:
                 if self._vectors.waiting() > EMBEDDED_BEFORE_ANSWERING:
                     self._vectors.load_model()
                 else:
-                    changes.embedded = self._vectors.fill(report, _never, wait=False)
+                    changes.embedded = self._vectors.fill(report, never, wait=False)
                 changes.behind |= self._vectors.waiting() > 0
             except ModelUnavailableError:
                 pass  # The reply says so.

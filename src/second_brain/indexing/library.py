@@ -38,10 +38,14 @@ def scope_of(
     """Raises NotFoundError for a folder that does not exist: a typo must not leave a diary open."""
 
     def meant(names: Sequence[str | os.PathLike[str]]) -> tuple[Path, ...]:
-        names = [names] if isinstance(names, str | os.PathLike) else names
-        return tuple(path for name in names for path in _existing_folders(name, sources))
+        return tuple(path for name in listed(names) for path in _existing_folders(name, sources))
 
     return Scope(meant(include), meant(exclude), private)
+
+
+def listed(names: Sequence[str | os.PathLike[str]]) -> Sequence[str | os.PathLike[str]]:
+    """One name in place of a list is that name, not its letters."""
+    return [names] if isinstance(names, str | os.PathLike) else names
 
 
 def _existing_folders(name: str | os.PathLike[str], sources: Sources) -> list[Path]:
@@ -74,6 +78,7 @@ class Library:
         scope: Scope,
         progress: Progress | None,
         other_indexers: Callable[[], list[Indexer]],
+        catalogue_for: Callable[[Scope], Catalogue],
     ) -> None:
         self._settings = settings
         self._registry = registry
@@ -85,7 +90,7 @@ class Library:
         self._whole_inbox = inbox_for(settings, Scope())
         self._inbox = inbox_for(settings, Scope((notes,)) if notes else scope)
         self.scope = replace(scope, include=(*scope.include, self._inbox)) if scope.include else scope
-        self._catalogue = Catalogue(indexer.index, sources, indexer, self.scope)
+        self._catalogue = catalogue_for(self.scope)
         self._watcher: Watcher | None = None
         self._next_scan = 0.0
 
@@ -98,6 +103,9 @@ class Library:
 
     def sync(self) -> SyncReport:
         return self._report(self._indexer.sync(progress=self._progress))
+
+    def copy(self, copy_notes: Callable[[Progress | None], Changes]) -> SyncReport:
+        return self._report(copy_notes(self._progress))
 
     def forget(self, name: str | os.PathLike[str]) -> SyncReport:
         self._refuse_in_one_folder("forget")
@@ -161,7 +169,7 @@ class Library:
     def fresh(self, filters: RetrievalFilters | None) -> Iterator[None]:
         """Catch up before a question. Slow work is started after it, so as not to compete with it."""
         if filters and filters.folder and self._sources().roots and self.scope == Scope():
-            _existing_folders(filters.folder, self._sources())
+            _existing_folders(filters.folder, self._catalogue.sources_for([filters.folder]))
         behind = False
         if self._watcher:
             self._watcher.searchable.wait(_FIRST_PASS_SECONDS)

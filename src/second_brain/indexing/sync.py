@@ -15,9 +15,9 @@ from second_brain.indexing.loading import CANNOT_BE_READ, content_digest
 from second_brain.indexing.scan import Scan, Scanner, is_placeholder
 from second_brain.indexing.signature import UNSETTLED, signature_of, signature_to_store, size_in
 from second_brain.notes.formats import LIGHT_EXTENSIONS
+from second_brain.providers.gathering import WAITING
 from second_brain.providers.local.conditions import EVERYTHING, under
 from second_brain.providers.local.index_file import IndexFile, get_meta, set_meta
-from second_brain.providers.local.provider import WAITING
 from second_brain.providers.local.writer import writing
 from second_brain.services.sources import Sources
 

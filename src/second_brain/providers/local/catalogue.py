@@ -1,19 +1,21 @@
 """Looks notes up by name: their text, their links, and the counts that `status` shows."""
 
-import sqlite3
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from second_brain.contracts import FileRemark, FolderStatus, IndexStatus, NotePage
 from second_brain.errors import InvalidInputError, NotFoundError
 from second_brain.language.terms import fold
 from second_brain.notes.links import link_name
 from second_brain.notes.model import HEADING_SEPARATOR
+from second_brain.providers.gathering import Freshness
 from second_brain.providers.local.conditions import EVERYTHING, folders_meant, under, within_scope
-from second_brain.providers.local.index_file import IndexFile, get_meta
+from second_brain.providers.local.index_file import get_meta
 from second_brain.providers.local.keywords import Totals
-from second_brain.providers.local.provider import Freshness
 from second_brain.providers.scope import Scope
+from second_brain.providers.tables import Index, Tables
 from second_brain.services.sources import Sources
 
 PAGE_CHARACTERS = 8000
@@ -22,7 +24,9 @@ _MOST_LISTED = 200
 
 
 class Catalogue:
-    def __init__(self, index: IndexFile, sources: Callable[[], Sources], freshness: Freshness, scope: Scope) -> None:
+    def __init__(
+        self, index: Index[Tables], sources: Callable[[], Sources], freshness: Freshness, scope: Scope
+    ) -> None:
         self._index = index
         self._sources = sources
         self._freshness = freshness
@@ -37,19 +41,20 @@ class Catalogue:
                 return int(db.execute(f"SELECT count(*) FROM {tables} WHERE {where}", values).fetchone()[0])
 
             totals, joined = Totals.read(db), "passages p JOIN notes n ON n.id = p.note"
+            waiting = "unembedded CROSS JOIN passages p ON p.id = passage CROSS JOIN notes n ON n.id = p.note"
             passages = totals.passages if visible == EVERYTHING else count(joined)
             skipped = [FileRemark(**row) for row in db.execute("SELECT path, reason FROM skipped ORDER BY path")]
             skipped = [remark for remark in skipped if self._scope.allows(Path(remark.path))]
             doubted = f"SELECT path, warnings FROM notes n WHERE warnings != '' AND ({visible.sql}) ORDER BY path"
             folders = []
-            for root in self._sources().roots:
-                inside = visible & under([root.path])
-                if (notes := count("notes n", inside.sql, inside.values)) or self._scope.allows(root.path):
-                    folders.append(FolderStatus(path=str(root.path), notes=notes, missing=root.is_missing()))
+            for path, missing in self._roots(db).items():
+                inside = visible & under([path])
+                if (notes := count("notes n", inside.sql, inside.values)) or self._scope.allows(path):
+                    folders.append(FolderStatus(path=str(path), notes=notes, missing=missing))
             return IndexStatus(
                 notes=count("notes n"),
                 passages=passages,
-                embedded=passages - count(f"unembedded CROSS JOIN {joined} AND p.id = passage"),
+                embedded=passages - count(waiting),
                 pictures=sum(remark.reason == PICTURE for remark in skipped),
                 folders=folders,
                 skipped=[remark for remark in skipped if remark.reason != PICTURE],
@@ -61,6 +66,10 @@ class Catalogue:
                 embedder=get_meta(db, "embedder"),
                 language=totals.language if totals.passages else None,
             )
+
+    def sources_for(self, names: Sequence[str | os.PathLike[str]]) -> Sources:
+        """The roots against which these names of folders are understood."""
+        return self._sources()
 
     def is_visible(self, path: str) -> bool:
         with self._index.read() as db:
@@ -75,7 +84,7 @@ class Catalogue:
             self._freshness.refresh([Path(note["path"])])
         with self._index.read() as db:
             note = self._find(db, note["path"])
-            if not Path(note["path"]).exists():
+            if not self._can_be_read(note["path"]):
                 raise NotFoundError(
                     f"{note['path']} cannot be read, because it is not downloaded or its folder is missing."
                 )
@@ -103,23 +112,30 @@ class Catalogue:
                 generated=note["generated"],
             )
 
-    def _find(self, db: sqlite3.Connection, name: str) -> sqlite3.Row:
+    def _roots(self, db: Tables) -> dict[Path, bool]:
+        """The folders that were added, and whether each is missing."""
+        return {root.path: root.is_missing() for root in self._sources().roots}
+
+    def _can_be_read(self, path: str) -> bool:
+        return Path(path).exists()
+
+    def _find(self, db: Tables, name: str) -> Any:
         visible = self._visible
         if "\0" not in name and len(name) < 4096:
-            for path in folders_meant(name, [root.path for root in self._sources().roots]):
+            for path in folders_meant(name, self._roots(db)):
                 query = f"SELECT * FROM notes n WHERE path IN (?, ?) AND ({visible.sql})"
                 if note := db.execute(query, (str(path), f"{path}.md", *visible.values)).fetchone():
-                    return note  # type: ignore[no-any-return]
+                    return note
         query = f"SELECT n.* FROM names JOIN notes n ON n.id = note WHERE name = ? AND ({visible.sql}) ORDER BY path"
         bare = Path(name).name == name
-        notes: list[sqlite3.Row] = db.execute(query, (link_name(name), *visible.values)).fetchall() if bare else []
+        notes: list[Any] = db.execute(query, (link_name(name), *visible.values)).fetchall() if bare else []
         if len(notes) > 1:
             raise InvalidInputError(f"Several notes are called {name!r}: {', '.join(n['path'] for n in notes[:10])}.")
         if not notes:
             raise NotFoundError(f"{name[:300]!r} is not an indexed note. Use a path from a reply's sources.")
         return notes[0]
 
-    def _linked(self, db: sqlite3.Connection, note: int, near: str, far: str) -> list[str]:
+    def _linked(self, db: Tables, note: int, near: str, far: str) -> list[str]:
         rows = db.execute(
             f"""SELECT DISTINCT n.path FROM links JOIN names ON name = target JOIN notes n ON n.id = {far}.note
             WHERE {near}.note = ? AND n.id != ? AND ({self._visible.sql}) ORDER BY n.path LIMIT {_MOST_LISTED}""",

@@ -1,4 +1,4 @@
-"""Filters and scopes as SQL conditions over `notes n` and `passages p`."""
+"""Filters and scopes as SQL conditions over `notes n` and `passages p`, in SQL that SQLite and Postgres both read."""
 
 import os
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from second_brain.providers.scope import Scope
 
 @dataclass(frozen=True)
 class Condition:
-    sql: str = "1"
+    sql: str = "TRUE"
     values: tuple[object, ...] = ()
 
     def __and__(self, other: "Condition") -> "Condition":
@@ -34,7 +34,7 @@ def under(paths: Iterable[Path], column: str = "n.path") -> Condition:
         stem = str(path).rstrip(os.sep)
         values += [stem, stem + os.sep, stem + chr(ord(os.sep) + 1)]
     one = f"{column} = ? OR {column} >= ? AND {column} < ?"
-    return Condition(" OR ".join([one] * (len(values) // 3)) or "0", tuple(values))
+    return Condition(" OR ".join([one] * (len(values) // 3)) or "FALSE", tuple(values))
 
 
 def within_scope(scope: Scope) -> Condition:
@@ -54,8 +54,8 @@ def within_filters(filters: RetrievalFilters | None, roots: Iterable[Path]) -> C
         days = (str(filters.since or "0000"), str(filters.until or "9999-99"))
         condition &= Condition("p.dated IN (0, 1) AND p.date BETWEEN ? AND ?", days)
     for tag in map(tag_name, filters.tags):
-        nested = "EXISTS (SELECT 1 FROM tags WHERE note = n.id AND (tag = ? OR instr(tag, ?) = 1))"
-        condition &= Condition(nested, (tag, f"{tag}/"))
+        nested = "EXISTS (SELECT 1 FROM tags WHERE note = n.id AND (tag = ? OR substr(tag, 1, ?) = ?))"
+        condition &= Condition(nested, (tag, len(tag) + 1, f"{tag}/"))
     if filters.folder:
         condition &= under(folders_meant(filters.folder, roots))
     if filters.file_type:

@@ -13,7 +13,7 @@ class EmbedderChoice:
 
     def __init__(self, setting: str, create: Callable[[str], Embedder]) -> None:
         self._setting = setting
-        self._create = create
+        self.create = create
         self._current: Embedder | None = None
         self._lock = threading.Lock()
 
@@ -24,5 +24,5 @@ class EmbedderChoice:
         name = automatic if self._setting == "auto" else self._setting
         with self._lock:
             if self._current is None or self._current.identity != model_identity(name):
-                self._current = self._create(name)
+                self._current = self.create(name)
             return self._current

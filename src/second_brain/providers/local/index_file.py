@@ -14,6 +14,7 @@ from pathlib import Path
 
 from second_brain.config import make_private_folder
 from second_brain.errors import StorageError
+from second_brain.providers.tables import Tables
 from second_brain.services.sqlite import MAKE_ROOM, DamagedDatabaseError, Database
 
 # Raise this when the schema, the passages or the terms change: the index is then built again.
@@ -155,7 +156,7 @@ def _inode(path: Path) -> int | None:
         return None
 
 
-def get_meta(db: sqlite3.Connection, key: str) -> str | None:
+def get_meta(db: Tables, key: str) -> str | None:
     row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
     return None if row is None else str(row[0])
 

@@ -3,7 +3,6 @@
 import json
 import math
 import re
-import sqlite3
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from string import ascii_lowercase
@@ -11,6 +10,7 @@ from string import ascii_lowercase
 from second_brain.language.terms import ENGLISH, content_words, detect_language, stem, words
 from second_brain.providers.local.conditions import EVERYTHING, Condition
 from second_brain.providers.protocol import Term
+from second_brain.providers.tables import Tables
 
 K1 = 1.2
 B = 0.6
@@ -34,7 +34,7 @@ class Totals:
     """English, unless most of the text is not."""
 
     @classmethod
-    def read(cls, db: sqlite3.Connection) -> "Totals":
+    def read(cls, db: Tables) -> "Totals":
         rows = db.execute("SELECT * FROM totals WHERE notes > 0 ORDER BY passages DESC, language").fetchall()
         notes, passages, length = (sum(row[column] for row in rows) for column in ("notes", "passages", "length"))
         languages = tuple(r["language"] for r in rows if r["passages"] >= _MINOR_LANGUAGE_SHARE * passages)
@@ -46,7 +46,7 @@ class Totals:
 class KeywordSearch:
     """One snapshot's keywords. `counts` caches how many passages have each term."""
 
-    def __init__(self, db: sqlite3.Connection, totals: Totals, counts: dict[str, int]) -> None:
+    def __init__(self, db: Tables, totals: Totals, counts: dict[str, int]) -> None:
         self._db = db
         self._totals = totals
         self._counts = counts
@@ -67,11 +67,9 @@ class KeywordSearch:
         unknown = [t.word for t in self.terms(text) if not t.count and re.fullmatch("[a-z]{4,20}", t.word)]
         for word in [word for word in unknown if not is_word(word)][:_MOST_TYPOS]:
             edits = _one_edit_away(word)
-            stems = json.dumps([stem(edit, self._totals.language) for edit in edits])
-            known = "SELECT DISTINCT term FROM json_each(?) CROSS JOIN vocabulary ON term = value ORDER BY doc DESC"
-            for (term,) in self._db.execute(known, (stems,)).fetchall():
+            for term in self._known_among([stem(edit, self._totals.language) for edit in edits]):
                 # Nonsense can share a stem with a real word, so the notes have to hold the very spelling.
-                written = self._spellings_near(term)
+                written = {word for text in self._texts_with(term) for word in words(text)}
                 near = [edit for edit in edits if edit in written and stem(edit, self._totals.language) == term]
                 if near:
                     text = re.sub(rf"\b{word}\b", near[-1], text)
@@ -114,14 +112,19 @@ class KeywordSearch:
         best = f"SELECT id FROM ({matches}) ORDER BY score LIMIT ?"
         return [row[0] for row in self._db.execute(best, (query, *condition.values, limit))]
 
-    def _spellings_near(self, term: str) -> set[str]:
-        """The words of some passages that have a term."""
+    def _known_among(self, terms: list[str]) -> list[str]:
+        """The commonest first."""
+        known = "SELECT DISTINCT term FROM json_each(?) CROSS JOIN vocabulary ON term = value ORDER BY doc DESC"
+        return [term for (term,) in self._db.execute(known, (json.dumps(terms),))]
+
+    def _texts_with(self, term: str) -> list[str]:
+        """Some passages that have a term."""
         rows = self._db.execute(
             """SELECT n.title || ' ' || p.heading || ' ' || p.text FROM keywords CROSS JOIN passages p
             ON p.id = keywords.rowid CROSS JOIN notes n ON n.id = p.note WHERE keywords MATCH ? LIMIT 40""",
             (f'"{term}"',),
         )
-        return {word for (text,) in rows for word in words(text)}
+        return [text for (text,) in rows]
 
     def _count(self, term: str) -> int:
         if term not in self._counts:

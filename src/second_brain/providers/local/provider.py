@@ -1,58 +1,23 @@
-"""The local provider: gathers passages by keyword, by meaning, by date and by link."""
+"""The local provider: the index in this home's SQLite file."""
 
-import hashlib
-import json
 import sqlite3
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol
 
-from second_brain.encoders.embedder import Embedder
 from second_brain.encoders.network import Floats
-from second_brain.errors import ModelUnavailableError
-from second_brain.language.markup import plain_text
-from second_brain.language.periods import WRITTEN_LATER_DAYS, Period
-from second_brain.language.terms import terms as text_terms
-from second_brain.notes.links import find_links
-from second_brain.notes.model import Place
-from second_brain.providers.local.conditions import Condition, under, within_filters, within_scope
+from second_brain.providers.gathering import COLUMNS, Freshness, IndexProvider
+from second_brain.providers.local.conditions import Condition
 from second_brain.providers.local.embedders import EmbedderChoice
-from second_brain.providers.local.index_file import IndexFile, IndexRebuiltError, get_meta
+from second_brain.providers.local.index_file import IndexFile
 from second_brain.providers.local.keywords import KeywordSearch, Totals
 from second_brain.providers.local.vectors import VectorSearch, read_vectors
-from second_brain.providers.local.writer import embedding_text
-from second_brain.providers.protocol import Hit, SearchQuery, SearchResult, Term
 from second_brain.providers.scope import Scope
 from second_brain.services.sources import Sources
 
 NAME = "local"
-CONTEXT_WEIGHT = 0.5
-WAITING = "not read yet; `brain sync` reads it now"
-# While vectors are still filling in, the best keyword matches are embedded on the spot.
-_EMBEDDED_ON_THE_SPOT = 16
-_LINKING_PASSAGES = 5
-_MOST_CACHED_COUNTS = 20_000
-_COLUMNS = """p.*, n.path, n.signature, n.title, n.own_title, n.language, n.aliases, n.speakers, n.generated,
-    (SELECT max(position) + 1 FROM passages WHERE note = n.id) AS note_passages"""
 
 
-class Freshness(Protocol):
-    """The indexer, as the provider sees it."""
-
-    def has_changed(self, path: str, signature: str) -> bool: ...
-
-    def refresh(self, paths: Collection[Path] | None = None) -> None: ...
-
-
-@dataclass
-class _Found:
-    row: sqlite3.Row
-    hit: Hit
-
-
-class LocalProvider:
+class LocalProvider(IndexProvider[sqlite3.Connection]):
     name = NAME
 
     def __init__(
@@ -63,203 +28,25 @@ class LocalProvider:
         freshness: Freshness,
         scope: Scope,
     ) -> None:
-        self._index = index
-        self._embedders = embedders
+        super().__init__(index, embedders, freshness, scope)
         self._sources = sources
-        self._freshness = freshness
-        self._scope = scope
         self._vectors = VectorSearch()
-        self._term_counts: tuple[str, dict[str, int]] = ("", {})
 
-    def search(self, query: SearchQuery) -> SearchResult:
-        """Every file among the hits is checked, and read again if it changed."""
-        try:
-            result, changed = self._search(query)
-        except IndexRebuiltError:
-            self._freshness.refresh()
-            result, changed = self._search(query)
-        if changed:
-            self._freshness.refresh([Path(path) for path in changed])
-            result, changed = self._search(query)
-        result.hits = [hit for hit in result.hits if hit.path not in changed]
-        return result
+    def _roots(self, db: sqlite3.Connection) -> dict[Path, bool]:
+        return {root.path: root.is_missing() for root in self._sources().roots}
 
-    def _search(self, query: SearchQuery) -> tuple[SearchResult, set[str]]:
-        roots = self._sources().roots
-        missing = [root.path for root in roots if root.is_missing()]
-        condition = within_scope(self._scope) & within_filters(query.filters, [root.path for root in roots])
-        if missing:
-            condition &= ~under(missing)
-        with self._index.read() as db:
-            totals = Totals.read(db)
-            result = SearchResult([], query.text, passages=totals.passages, language=totals.language)
-            unread = db.execute("SELECT path FROM skipped WHERE reason = ?", (WAITING,)).fetchall()
-            if count := sum(self._scope.allows(Path(path)) for (path,) in unread):
-                result.notices.append(f"{count} of your documents {'is' if count == 1 else 'are'} not read yet.")
-            if query.text and totals.passages:
-                found = self._gather(db, query, condition, totals, result)
-            else:
-                found = _first_passages(db, condition, query.limit)
-        result.hits = [entry.hit for entry in found]
-        result.notices += [
-            f"{path} is missing, so its notes were not searched." for path in missing if self._scope.allows(path)
-        ]
-        signatures = {entry.row["path"]: entry.row["signature"] for entry in found}
-        return result, {path for path, known in signatures.items() if self._freshness.has_changed(path, known)}
+    def _keywords(self, db: sqlite3.Connection, totals: Totals, counts: dict[str, int]) -> KeywordSearch:
+        return KeywordSearch(db, totals, counts)
 
-    def _gather(
-        self, db: sqlite3.Connection, query: SearchQuery, condition: Condition, totals: Totals, result: SearchResult
-    ) -> list[_Found]:
-        keywords = KeywordSearch(db, totals, self._counts_for(db))
-        embedder = self._embedder(db, totals, result)
-        if embedder:
-            result.text = keywords.mend_spelling(query.text, embedder.knows_word)
-        result.terms = keywords.terms(result.text)
-        asked = {term.forms for term in result.terms}
-        context = [t for t in keywords.terms(query.context, or_small_words=False) if t.forms not in asked]
-        vector = embedder.embed_query(result.text) if embedder else None
-        context_vector = embedder.embed_query(query.context) if embedder and query.context else None
+    def _nearest(self, db: sqlite3.Connection, vector: Floats, condition: Condition, limit: int) -> list[int]:
+        return self._vectors.nearest(db, vector, condition, limit)
 
-        def find(terms: list[Term], vector: Floats | None, where: Condition, limit: int) -> list[int]:
-            ids = keywords.candidates(terms, where, limit)
-            if vector is not None and result.embedded_fraction:
-                ids += self._vectors.nearest(db, vector, where, limit)
-            return ids
+    def _stored_vectors(self, db: sqlite3.Connection, ids: list[int]) -> dict[int, Floats]:
+        return dict(zip(*read_vectors(db, ids), strict=True))
 
-        ids = find(result.terms, vector, condition, query.limit)
-        if query.context:
-            mixed = None if vector is None or context_vector is None else vector + CONTEXT_WEIGHT * context_vector
-            ids += find(result.terms + context, mixed, condition, query.limit // 2)
-        if query.period:
-            ids += find(result.terms, vector, condition & _during(query.period), query.limit // 2)
-            result.dated_span = _dated_span(db)
-        found = _load(db, ids)
-        for entry in found.values():
-            entry.hit.keyword = keywords.score(result.terms, entry.hit.terms)
-        _follow_links(db, found, result.terms, condition, keywords)
-        for entry in found.values():
-            entry.hit.context_keyword = keywords.score(context, entry.hit.terms)
-        if embedder and vector is not None:
-            for passage_id, stored in _vectors_of(db, found, embedder, result.embedded_fraction > 0).items():
-                hit = found[passage_id].hit
-                hit.similarity = float(stored @ vector)
-                hit.context_similarity = 0.0 if context_vector is None else float(stored @ context_vector)
-        return list(found.values())
-
-    def _embedder(self, db: sqlite3.Connection, totals: Totals, result: SearchResult) -> Embedder | None:
-        result.embedded_fraction = 0.0
-        embedder = self._embedders.for_language(totals.language)
-        try:
-            if embedder is None:
-                raise ModelUnavailableError("the embedder is switched off")
-            embedder.load()
-        except ModelUnavailableError as error:
-            result.notices.append(f"Keyword search alone was used, because {error}.")
-            return None
-        result.embedder = embedder.name
-        if get_meta(db, "embedder") == embedder.identity:
-            result.embedded_fraction = 1 - db.execute("SELECT count(*) FROM unembedded").fetchone()[0] / totals.passages
-        if result.embedded_fraction < 1:
-            share = int(100 * result.embedded_fraction)
-            result.notices.append(f"{share}% of the notes are searched by meaning so far; all are searched by keyword.")
-        return embedder
-
-    def _counts_for(self, db: sqlite3.Connection) -> dict[str, int]:
-        version = f"{get_meta(db, 'identity')} {get_meta(db, 'version')}"
-        known, counts = self._term_counts
-        if known != version or len(counts) > _MOST_CACHED_COUNTS:
-            self._term_counts = (version, counts := {})
-        return counts
-
-
-def _found(row: sqlite3.Row) -> _Found:
-    hit = Hit(
-        id=hashlib.blake2b(f"{row['path']} {row['position']}".encode(), digest_size=8).hexdigest(),
-        provider=NAME,
-        text=row["text"],
-        title=row["title"],
-        path=row["path"],
-        heading=row["heading"],
-        place=Place(row["unit"], row["number"]),
-        position=row["position"],
-        note_passages=row["note_passages"],
-        kind=row["kind"],
-        context=row["context"],
-        date=date.fromisoformat(row["date"]),
-        dated=bool(row["dated"]),
-        generated=bool(row["generated"]),
-        language=row["language"],
-        aliases=tuple(row["aliases"].splitlines()),
-        speakers=tuple(row["speakers"].splitlines()),
-        terms=row["terms"].split(),
-    )
-    return _Found(row, hit)
-
-
-def _load(db: sqlite3.Connection, ids: list[int]) -> dict[int, _Found]:
-    rows = db.execute(
-        f"SELECT {_COLUMNS} FROM json_each(?) CROSS JOIN passages p ON p.id = value JOIN notes n ON n.id = p.note",
-        (json.dumps(sorted(set(ids))),),
-    )
-    return {row["id"]: _found(row) for row in rows}
-
-
-def _first_passages(db: sqlite3.Connection, condition: Condition, limit: int) -> list[_Found]:
-    rows = db.execute(
-        f"""SELECT {_COLUMNS}, min(p.position) FROM passages p JOIN notes n ON n.id = p.note WHERE {condition.sql}
-        GROUP BY n.id, p.date ORDER BY p.dated DESC, p.date DESC, n.path LIMIT ?""",
-        (*condition.values, limit),
-    )
-    return [_found(row) for row in rows]
-
-
-def _during(period: Period) -> Condition:
-    end = period.end + timedelta(WRITTEN_LATER_DAYS)
-    dated = Condition("p.dated IN (0, 1)" if period.relative else "p.dated = 1")
-    if not period.any_year:
-        return dated & Condition("p.date BETWEEN ? AND ?", (str(period.start), str(end)))
-    either = "AND" if period.start.year == end.year else "OR"
-    days = (f"{period.start:%m-%d}", f"{end:%m-%d}")
-    return dated & Condition(f"substr(p.date, 6) >= ? {either} substr(p.date, 6) <= ?", days)
-
-
-def _dated_span(db: sqlite3.Connection) -> tuple[date, date] | None:
-    first, last = (
-        db.execute(f"SELECT {end}(date) FROM passages WHERE dated = 1").fetchone()[0] for end in ("min", "max")
-    )
-    return (date.fromisoformat(first), date.fromisoformat(last)) if first else None
-
-
-def _follow_links(
-    db: sqlite3.Connection, found: dict[int, _Found], terms: list[Term], condition: Condition, keywords: KeywordSearch
-) -> None:
-    """A link whose label fits the question speaks for the note it leads to, like an alias."""
-    half = sum(term.weight for term in terms) / 2
-    for entry in sorted(found.values(), key=lambda e: (-e.hit.keyword, e.hit.id))[:_LINKING_PASSAGES]:
-        for link in find_links(entry.hit.text):
-            label = text_terms(link.label, entry.hit.language)
-            if sum(term.weight for term in terms if not term.forms.isdisjoint(label)) <= half:
-                continue
-            rows = db.execute(
-                f"""SELECT {_COLUMNS} FROM names CROSS JOIN notes n ON n.id = names.note
-                CROSS JOIN passages p ON p.note = n.id
-                WHERE name = ? AND p.position = 0 AND ({condition.sql}) ORDER BY n.path LIMIT 2""",
-                (link.target, *condition.values),
-            )
-            for row in rows:
-                target = found.setdefault(row["id"], _found(row))
-                if unseen := [term for term in label if term not in target.hit.terms]:
-                    aliases = (link.label, *target.hit.aliases)
-                    target.hit = replace(target.hit, aliases=aliases, terms=target.hit.terms + unseen)
-                target.hit.keyword = keywords.score(terms, target.hit.terms)
-
-
-def _vectors_of(
-    db: sqlite3.Connection, found: dict[int, _Found], embedder: Embedder, any_stored: bool
-) -> dict[int, Floats]:
-    vectors = dict(zip(*read_vectors(db, list(found)), strict=True)) if any_stored else {}
-    best = sorted(found, key=lambda i: (-found[i].hit.keyword, found[i].hit.id))[:_EMBEDDED_ON_THE_SPOT]
-    if lacking := [found[i].row for i in best if i not in vectors]:
-        texts = [embedding_text(r["own_title"], r["heading"], r["context"], plain_text(r["text"])) for r in lacking]
-        vectors.update(zip((row["id"] for row in lacking), embedder.embed_passages(texts), strict=True))
-    return vectors
+    def _first_passages(self, db: sqlite3.Connection, condition: Condition, limit: int) -> list[sqlite3.Row]:
+        return db.execute(
+            f"""SELECT {COLUMNS}, min(p.position) FROM passages p JOIN notes n ON n.id = p.note WHERE {condition.sql}
+            GROUP BY n.id, p.date ORDER BY p.dated DESC, p.date DESC, n.path LIMIT ?""",
+            (*condition.values, limit),
+        ).fetchall()

@@ -1,0 +1,1 @@
+"""The index in PostgreSQL, which several machines publish their notes to and search."""
