@@ -30,6 +30,17 @@ from second_brain.providers.local.writer import writing
 SECTIONS = 20
 
 
+def material_of(vault: Path) -> tuple[Path, np.ndarray, list[str]]:
+    """The folder of a real vault's index, its vectors and its sentences."""
+    with closing(parts_for(load_set(vault))) as seed, seed.index.read() as db:
+        _, real = read_vectors(db, [row[0] for row in db.execute("SELECT passage FROM vectors")])
+        texts = [
+            " ".join(row[0].split()) for row in db.execute("SELECT text FROM passages WHERE text NOT LIKE '%```%'")
+        ]
+    sentences = [text[a:b] for text in texts for a, b in sentence_spans(text) if 40 < b - a < 160 and text[a].isalpha()]
+    return seed.index.folder, real, sentences
+
+
 def write_notes(folder: Path, passages: int, sentences: list[str]) -> None:
     for number in range(passages // SECTIONS):
         (file := folder / str(number // 500) / f"{number}.md").parent.mkdir(parents=True, exist_ok=True)
@@ -66,15 +77,10 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="build in this folder and leave it, for profiling")
     arguments = parser.parse_args()
     random.seed(0)
-    with closing(parts_for(load_set(arguments.vault))) as seed, seed.index.read() as db:
-        _, real = read_vectors(db, [row[0] for row in db.execute("SELECT passage FROM vectors")])
-        texts = [
-            " ".join(row[0].split()) for row in db.execute("SELECT text FROM passages WHERE text NOT LIKE '%```%'")
-        ]
-    sentences = [text[a:b] for text in texts for a, b in sentence_spans(text) if 40 < b - a < 160 and text[a].isalpha()]
+    seed_index, real, sentences = material_of(arguments.vault)
     with tempfile.TemporaryDirectory() as name:
         scratch = arguments.keep or Path(name).resolve()
-        shutil.copytree(seed.index.folder, scratch / "home/index")
+        shutil.copytree(seed_index, scratch / "home/index")
         (more := scratch / "more").mkdir()
         parts, env = Parts(Settings.load(scratch / "home")), home_at(scratch / "home")
         for root in (arguments.vault, more):

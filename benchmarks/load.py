@@ -85,5 +85,6 @@ async def main(vault: Path, scratch: Path) -> None:
     print(f"errors: {sum(not sound for *_, sound in calls)}; mixed-up sessions: {mixed}; server MB: {memory}")
 
 
-with tempfile.TemporaryDirectory() as name:
-    asyncio.run(main(Path(sys.argv[1]).resolve(), Path(name).resolve()))
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        asyncio.run(main(Path(sys.argv[1]).resolve(), Path(name).resolve()))
