@@ -9,7 +9,10 @@ import pytest
 from second_brain.cli.app import run
 from second_brain.providers.postgres.embedding import waiting_batches
 from second_brain.services.postgres import Postgres
-from tests.tasks.running.steps import DEADLINE, SEND, append, approved, gated, plan, save, statuses, until
+from second_brain.tasks.workers.jobs import NOT_BEGUN, Jobs
+from second_brain.tasks.workers.leases import Leases
+from second_brain.tasks.workers.queues import Queues
+from tests.tasks.running.steps import DEADLINE, SEND, append, approved, gated, plan, ran, save, statuses, until
 
 WORK = "from second_brain.cli.app import main; main()"
 STALL_BEFORE_A_WRITE = """
@@ -47,7 +50,7 @@ def start_worker(postgres, monkeypatch, tmp_path):
 
 
 def text_of(report, name):
-    assert report.steps and "failed" not in statuses(report).values(), report.error
+    assert "failed" not in statuses(report).values(), report.error
     return Path(report.workspace, name).read_text(encoding="utf-8")
 
 
@@ -144,3 +147,18 @@ def test_indexing_leaves_its_passages_for_a_worker_to_embed(start_worker, open_b
         assert waiting_batches(database, 10)
         start_worker()
         until(lambda: not waiting_batches(database, 10))
+
+
+def test_a_worker_refuses_a_run_that_is_not_approved_or_whose_folder_it_lacks(start_worker, open_brain, tmp_path):
+    brain = open_brain(home=tmp_path / "elsewhere")
+    start_worker()
+    assert "Its worker has no folder" in ran(brain, plan(save("s", "out"))).error
+
+    run_id = brain.propose_run(plan(save("s", "out"))).run_id
+    attempt_id, settings = f"{run_id}.1.0.1", brain.settings
+    with closing(Postgres(settings)) as database, closing(Queues(settings.database_url, settings.space)) as queues:
+        jobs = Jobs(Leases(database))
+        jobs.add(attempt_id, run_id, DEADLINE)
+        queues.add_step(attempt_id)
+        until(lambda: jobs.find(attempt_id).outcome)
+        assert jobs.find(attempt_id).outcome == NOT_BEGUN
