@@ -53,7 +53,7 @@ def main() -> None:
     elif command == "test":
         for check in CHECKS:
             run(*check)
-        run("pytest", *arguments)
+        run("pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", *arguments)
     else:
         install("uv")
         options = "--universal --python-version 3.11 --all-extras --group dev --no-header --no-annotate -q"

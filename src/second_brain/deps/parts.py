@@ -25,12 +25,13 @@ from second_brain.deps.shared_notes import SharedNotes
 from second_brain.deps.stores import Stores
 from second_brain.encoders.embedder import Embedder
 from second_brain.encoders.service import RerankService
-from second_brain.errors import BrainError, ChatModelError
+from second_brain.errors import BrainError, ChatModelError, StorageError
 from second_brain.indexing.embedding import VectorFiller
 from second_brain.indexing.indexer import Indexer, Progress
 from second_brain.indexing.library import Library, inbox_for, listed, scope_of
 from second_brain.indexing.sync import Synchroniser
 from second_brain.orchestration.planner import Planner
+from second_brain.orchestration.widening import with_whole_section
 from second_brain.providers.local.catalogue import Catalogue
 from second_brain.providers.local.embedders import EmbedderChoice
 from second_brain.providers.local.index_file import IndexFile
@@ -92,7 +93,9 @@ class Parts:
         if settings.history_days and self._run_folder.exists():
             from second_brain.tasks.running.storage import RunStorage
 
-            RunStorage(self._run_folder).sweep(self.stores.stored_journal)
+            # A Brain has to open while its database is away; the next one sweeps.
+            with suppress(StorageError):
+                RunStorage(self._run_folder).sweep(self.stores.stored_journal)
 
     def sources(self) -> Sources:
         if self._only is None:
@@ -141,7 +144,8 @@ class Parts:
         if self.shared:
             return self.integrations.memory_service(self.shared.provider(scope), scope)
         notes = LocalProvider(self.index, self.embedders, self.sources, self.indexer, scope)
-        return self.integrations.memory_service(notes, scope)
+        # One folder alone is searched without the other stores.
+        return self.integrations.memory_service(notes, Scope((self.notes,)) if self.notes else scope)
 
     def recall_config(self) -> RecallConfig:
         return RecallConfig(calibration=self.calibration, date_order=self.settings.date_order)
@@ -218,7 +222,8 @@ class Parts:
 
         def research(scope: Scope, query: str) -> PlannerResponse:
             with library.fresh(None):
-                return Planner(self.recall(scope), ConversationStore()).chat(query)
+                reply = Planner(self.recall(scope), ConversationStore()).chat(query)
+            return with_whole_section(reply, library.read_note)
 
         def council(scope: Scope, request: str) -> CouncilResponse:
             call = CouncilRequest._checked(request=request, interactive=False)

@@ -52,6 +52,9 @@ def chat_tool(
     *,
     filters: RetrievalFilters | None = None,
     now: datetime | None = None,
+    provider_override: str | None = None,
 ) -> dict[str, Any]:
     """The `chat` tool of `get_mcp_server()`."""
-    return get_mcp_server().chat(query, session_id, mode, top_k, threshold, filters=filters, now=now)
+    return get_mcp_server().chat(
+        query, session_id, mode, top_k, threshold, filters=filters, now=now, provider_override=provider_override
+    )

@@ -32,6 +32,7 @@ _EMBEDDED_ON_THE_SPOT = 16
 _LINKING_PASSAGES = 5
 _MOST_CACHED_COUNTS = 20_000
 COLUMNS = """p.*, n.path, n.signature, n.title, n.own_title, n.language, n.aliases, n.speakers, n.generated,
+    n.private,
     (SELECT max(position) + 1 FROM passages WHERE note = n.id) AS note_passages"""
 T = TypeVar("T", bound=Tables)
 
@@ -196,6 +197,7 @@ def _found(row: Any, provider: str) -> _Found:
         date=date.fromisoformat(row["date"]),
         dated=bool(row["dated"]),
         generated=bool(row["generated"]),
+        public=not row["private"],
         language=row["language"],
         aliases=tuple(row["aliases"].splitlines()),
         speakers=tuple(row["speakers"].splitlines()),

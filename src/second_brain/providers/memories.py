@@ -3,6 +3,7 @@
 import importlib
 import logging
 import os
+import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -53,7 +54,8 @@ def import_quietly(module: str, extra: str) -> None:
     log = logging.getLogger(module)
     log.propagate, log.handlers = False, log.handlers or [logging.NullHandler()]
     try:
-        importlib.import_module(module)
+        with warnings.catch_warnings(action="ignore"):
+            importlib.import_module(module)
     except ImportError as error:
         raise MissingExtraError(extra) from error
 
