@@ -1,7 +1,5 @@
 """Serving over standard input and output, or over HTTP."""
 
-import secrets
-import socket
 from collections.abc import Callable, Sequence
 
 import uvicorn
@@ -9,11 +7,11 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from second_brain.errors import BrainError
 from second_brain.mcp_server.client_config import server_url, url_host
 from second_brain.mcp_server.protocol import build_server
 from second_brain.mcp_server.token import bearer_token
 from second_brain.mcp_server.tools import MCPServer
+from second_brain.services.listening import bears_token, listen
 
 
 def serve_stdio(tools: MCPServer) -> None:
@@ -34,29 +32,18 @@ def serve_http(
     app = build_server(tools).streamable_http_app(transport_security=security, host=host)
     guarded = _requiring_token(app, bearer_token(tools.brain.settings))
     config = uvicorn.Config(guarded, log_level="warning", ws="none", timeout_graceful_shutdown=2)
-    with tools.brain, _listen(host, port) as listener:
+    with tools.brain, listen(host, port, "Try another --port or --host.") as listener:
         listening(server_url(host, listener.getsockname()[1]))
         # No host is waiting yet, and the first may come much later.
         tools.brain.watch()
         uvicorn.Server(config).run([listener])
 
 
-def _listen(host: str, port: int) -> socket.socket:
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise BrainError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port or --host.") from error
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
-
-
 def _requiring_token(app: ASGIApp, token: str) -> ASGIApp:
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "lifespan":
-            scheme, _, given = dict(scope["headers"]).get(b"authorization", b"").partition(b" ")
-            if scheme.lower() != b"bearer" or not secrets.compare_digest(given.strip(), token.encode()):
-                problem = {"error": "Send the token from `brain mcp --http` as `Authorization: Bearer TOKEN`."}
-                return await JSONResponse(problem, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
+        if scope["type"] != "lifespan" and not bears_token(scope["headers"], token):
+            problem = {"error": "Send the token from `brain mcp --http` as `Authorization: Bearer TOKEN`."}
+            return await JSONResponse(problem, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
         await app(scope, receive, send)
 
     return guarded
