@@ -134,9 +134,34 @@ class Brain(Planning):
     def status(self) -> IndexStatus:
         return self._library.status()
 
-    def read_note(self, path: PathName, heading: str | None = None, page: int = 1) -> NotePage:
-        """A page of an indexed note, found by path, name or alias."""
-        return self._library.read_note(os.fspath(path), heading, page)
+    def provider_states(self) -> dict[str, str]:
+        """Each provider that may be asked: `available`, `degraded` or `unavailable`, going by the latest searches."""
+        return {name: health.state for name, health in self._planner.recall.memory_service.health.items()}
+
+    def chat_model_name(self) -> str | None:
+        """None when no chat model is set. The model is not called."""
+        model = self._parts.chat_model()
+        return model.name if model else None
+
+    def read_note(
+        self, path: PathName, heading: str | None = None, page: int = 1, *, passage: str | None = None
+    ) -> NotePage:
+        """A page of an indexed note, found by path, name or alias.
+
+        With `passage`, a source's text, it is the page from `page` on that holds most of it.
+        """
+        best = self._library.read_note(os.fspath(path), heading, page)
+        # By lines, since a passage may repeat a table's header from an earlier page, or have been edited since.
+        lines = {line.strip() for line in (passage or "").splitlines()}
+
+        def missing_from(candidate: NotePage) -> int:
+            return sum(len(line) for line in lines if line not in candidate.text)
+
+        for later in range(page + 1, best.pages + 1):
+            if not missing_from(best):
+                break
+            best = min(best, self._library.read_note(best.path, heading, later), key=missing_from)
+        return best
 
     def chat(
         self,
