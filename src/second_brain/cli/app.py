@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from second_brain.cli import asking, council, evaluating, history, library, planning, serving, worker
+from second_brain.cli import asking, council, evaluating, history, library, planning, serving, web, worker
 from second_brain.cli.free_text import FreeTextCommand
 from second_brain.cli.logs import log_to_standard_error
 from second_brain.cli.output import warn
@@ -28,7 +28,7 @@ _TAKING_FREE_TEXT = (asking.ask, asking.search, council.council, planning.plan, 
 for command in (
     *(asking.ask, asking.chat, asking.search, council.council, planning.plan, planning.run),
     *(library.add, library.sync, library.copy, library.forget, library.remember, library.status, library.doctor),
-    *(serving.mcp, worker.worker),
+    *(serving.mcp, web.web, worker.worker),
 ):
     app.command(cls=FreeTextCommand if command in _TAKING_FREE_TEXT else None)(command)
 app.command("eval")(evaluating.evaluate)

@@ -1,0 +1,78 @@
+"""A real `brain web` process, and a real Chromium to look at it."""
+
+import json
+import subprocess
+import sys
+from contextlib import ExitStack
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.stand_ins.council_fixtures import billing_note, remote_model  # noqa: F401
+
+DEADLINE_MILLISECONDS = 30_000
+
+
+@dataclass
+class Server:
+    url: str
+    origin: str
+    token: str
+    process: subprocess.Popen
+
+
+@pytest.fixture
+def origins():
+    """Of the servers that this test has started."""
+    return set()
+
+
+@pytest.fixture
+def serve(home, tmp_path, origins):
+    """Start `brain web ARGUMENTS` with the variables as they now are, and wait until it listens."""
+    with ExitStack() as stack:
+
+        def serve(*arguments):
+            command = [sys.executable, "-m", "second_brain", "web", "--port", "0", "--json", *map(str, arguments)]
+            process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE))
+            stack.callback(process.kill)
+            url = json.loads(process.stdout.readline())["url"]
+            origin, _, token = url.partition("/#token=")
+            origins.add(origin)
+            return Server(url, origin, token, process)
+
+        yield serve
+
+
+# Playwright keeps an event loop running on this thread, so it must be gone before other modules' tests start theirs.
+@pytest.fixture(scope="module")
+def browser(require):
+    program = require("chromium")
+    expect.set_options(timeout=DEADLINE_MILLISECONDS)
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"]) as launched,
+    ):
+        yield launched
+
+
+@pytest.fixture
+def console_errors():
+    """What the page has complained of. A test that provokes a refusal checks it here, and clears it."""
+    return []
+
+
+@pytest.fixture
+def page(browser, serve, origins, console_errors):
+    """Fails the test on any console error, or any request to another origin. It closes before the servers do."""
+    requested = []
+    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+        context.set_default_timeout(DEADLINE_MILLISECONDS)
+        context.on("console", lambda message: message.type == "error" and console_errors.append(message.text))
+        context.on("weberror", lambda failure: console_errors.append(str(failure.error)))
+        context.on("request", lambda request: requested.append(urlsplit(request.url)))
+        yield context.new_page()
+    assert console_errors == []
+    assert {f"{url.scheme}://{url.netloc}" for url in requested} <= origins
