@@ -1,0 +1,70 @@
+// How a council ends: its answer, or with no chat model the evidence alone.
+import { post } from "./api.js";
+import { cited, quotations, speaker, turn } from "./council-debate.js";
+import { citation } from "./note.js";
+import { h, showError } from "./ui.js";
+import { button, listed } from "./workbench.js";
+
+const STOPS = {
+  unanimous: "everybody came to the same stance",
+  settled: "no stance changed in the last cycle",
+  ceiling: "it reached the ceiling on cycles before the stances settled",
+  one_pass: "one pass was asked for",
+  one_voice: "only one persona spoke",
+};
+const EXCERPT_CHARACTERS = 220;
+
+export function answerCard(session, status) {
+  const answer = session.discussion.final_answer;
+  const title = answer.debated ? "Recommendation" : "Evidence only";
+  const body = answer.debated ? [...reasoning(session, answer), actions(session, status)] : evidence(session);
+  return h("section", { class: "card bench-column council-answer", "aria-label": title }, h("h2", { tabindex: "-1" }, title), h("div", { class: "council-verdict" }, cited(answer.recommendation, answer.sources)), ...body);
+}
+
+function reasoning(session, answer) {
+  const { cycles, stop_reason: stop, drivers, exchanges } = session.discussion;
+  const unheard = [...new Set(exchanges.filter((each) => each.error).map((each) => each.persona))];
+  const footer = [
+    `The debate stopped after cycle ${cycles}, because ${STOPS[stop]}.`,
+    unheard.length && `Not heard in every cycle: ${unheard.join(", ")}.`,
+    drivers.includes("host") && "One model played every persona, so their views are not independent.",
+  ];
+  const agreeing = answer.agreeing.length ? answer.agreeing.map((name) => speaker(session, name)) : ["nobody"];
+  return [
+    quotations(answer.citations, answer.sources),
+    h("div", { class: "row council-seats" }, h("h3", {}, "Agreeing"), ...agreeing),
+    listed("Trade-offs", answer.trade_offs.map(({ tension, resolution }) => cited(`${tension} → ${resolution}`, answer.sources))),
+    h("h3", {}, answer.dissent.length ? "Dissent" : "No dissent"),
+    ...answer.dissent.map((exchange) => turn(session, exchange)),
+    listed("Assumptions", answer.assumptions.map(({ text }) => text)),
+    listed("Next steps", answer.next_steps.map((step) => cited(step, answer.sources)), "ol"),
+    h("p", { class: "muted bench-small" }, footer.filter(Boolean).join(" ")),
+  ];
+}
+
+function actions(session, status) {
+  const id = encodeURIComponent(session.session_id);
+  const saved = h("span", { class: "muted bench-small", role: "status" });
+  const save = button("Save as a note", async () => {
+    save.disabled = true;
+    try {
+      saved.textContent = `Saved to ${(await post(`/api/councils/${id}/save`, {})).path}`;
+    } catch (error) {
+      save.disabled = false;
+      showError(error);
+    }
+  });
+  const plan = button("Plan this", () => (location.hash = `#/plans?council=${id}`), { class: "primary" });
+  return h("div", { class: "row" }, status.chat_model ? plan : "", save, saved);
+}
+
+function evidence({ discussion, selection }) {
+  const excerpt = (number) => {
+    const source = discussion.sources[number - 1];
+    return [citation(source, number), " ", source.text.slice(0, EXCERPT_CHARACTERS), source.text.length > EXCERPT_CHARACTERS ? "…" : ""];
+  };
+  return selection.participants.map(({ name }) => {
+    const numbers = discussion.evidence[name] ?? [];
+    return listed(name, numbers.length ? numbers.map(excerpt) : ["Your notes have nothing on this."]);
+  });
+}

@@ -1,0 +1,69 @@
+// One step of a run: all that it is given, and what came of it. Nothing is shortened.
+import { h } from "./ui.js";
+import { badge, button, notice } from "./workbench.js";
+
+export const STEP_STATES = {
+  pending: { tone: "plain", mark: "○" },
+  running: { tone: "info", mark: "●" },
+  succeeded: { tone: "ok", mark: "✓" },
+  failed: { tone: "bad", mark: "✕" },
+  skipped: { tone: "plain", mark: "–" },
+  unknown: { tone: "warn", mark: "?" },
+};
+
+/** Control codes and marks that reorder text could hide a part of a plan, so they are spelled out. */
+export function visible(value) {
+  const text = typeof value === "string" ? value : JSON.stringify(value, null, 2);
+  return text.replace(/(?![ \n\t])[\p{C}\p{Z}]/gu, (each) => `\\u{${each.codePointAt(0).toString(16)}}`);
+}
+
+export const literal = (value) => h("code", {}, visible(value));
+
+function fields(entries) {
+  const field = ([name, value]) => [h("dt", {}, visible(name)), h("dd", {}, h("pre", {}, visible(value)))];
+  return h("dl", { class: "plan-fields" }, ...entries.flatMap(field));
+}
+
+export function stepCard(report, step, act) {
+  const state = report.steps[step.step_id];
+  const change = ["added", "changed", "kept"].find((kind) => report.replans.at(-1)?.[kind].includes(step.step_id));
+  const seconds = state.started_at && state.ended_at && (new Date(state.ended_at) - new Date(state.started_at)) / 1000;
+  const facts = [step.tool, step.dependencies.length && `after ${step.dependencies.join(", ")}`, seconds && `${seconds.toFixed(seconds < 1 ? 2 : 1)} s`];
+  const expected = Object.keys(step.expected_output).length ? [["expected output", step.expected_output]] : [];
+  const inputs = fields([...Object.entries(step.inputs), ...expected]);
+  const { tone } = STEP_STATES[state.status];
+  return h(
+    "article",
+    { class: `card bench-column plan-step ${tone}`, tabindex: "-1", "aria-label": `Step ${step.step_id}`, "data-focus": step.step_id },
+    h(
+      "div",
+      { class: "row" },
+      h("h3", {}, visible(step.step_id)),
+      h("span", { class: "muted bench-small plan-facts" }, visible(facts.filter(Boolean).join(" · "))),
+      change ? badge(`${change} by the replan`) : "",
+      badge(state.status, tone),
+    ),
+    report.status === "awaiting_approval" ? inputs : h("details", {}, h("summary", { class: "muted bench-small" }, "Inputs"), inputs),
+    state.error ? notice(tone, h("p", { class: "plan-error" }, visible(state.error))) : "",
+    output(state.output),
+    state.status === "unknown" ? settling(report, step, act) : "",
+  );
+}
+
+function output(value) {
+  if (value === null) return "";
+  const entries = typeof value === "object" && !Array.isArray(value) ? Object.entries(value) : [["value", value]];
+  const shown = entries.filter(([, each]) => each !== "");
+  return shown.length ? h("section", { class: "plan-output", "aria-label": "Output" }, h("p", { class: "muted bench-small" }, "Output"), fields(shown)) : "";
+}
+
+function settling(report, step, act) {
+  const decide = (label, decision) => button(label, () => act("settle", { step_id: step.step_id, decision }));
+  const ended = ["succeeded", "failed", "cancelled"].includes(report.status);
+  return h(
+    "div",
+    { class: "bench-column" },
+    h("p", {}, "This call may or may not have taken effect. Find out, and say which."),
+    h("div", { class: "row" }, decide("It succeeded", "succeeded"), decide("It failed", "failed"), ended ? "" : decide("Call it again", "retry")),
+  );
+}
