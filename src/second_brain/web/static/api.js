@@ -1,0 +1,64 @@
+// Calls to the server. Each throws an Error whose message can be shown as it is.
+
+import { lasting } from "./storage.js";
+
+const UNREACHABLE = "Second Brain is not answering. Start it with `brain web`, and open the address that it prints.";
+const NO_TOKEN = "This page needs its token. Open the whole address that `brain web` printed.";
+let token = lasting.read("token");
+
+export function useToken(launched) {
+  token = launched;
+  lasting.write("token", token);
+}
+
+function unreachable(error) {
+  throw error.name === "AbortError" ? error : new Error(UNREACHABLE);
+}
+
+async function request(path, body, signal) {
+  if (!token) throw new Error(NO_TOKEN);
+  const options = { headers: { Authorization: `Bearer ${token}` }, signal };
+  if (body) {
+    options.method = "POST";
+    options.headers["Content-Type"] = "application/json";
+    options.body = JSON.stringify(body);
+  }
+  const response = await fetch(path, options).catch(unreachable);
+  if (response.ok) return response;
+  const problem = await response.json().catch(() => ({}));
+  throw new Error(problem.error ?? `The server answered with status ${response.status}.`);
+}
+
+export async function get(path) {
+  return (await request(path)).json();
+}
+
+export async function post(path, body) {
+  return (await request(path, body ?? {})).json();
+}
+
+/** Read server-sent events until they end. Aborting `signal` ends them quietly. */
+export async function stream(path, body, onEvent, signal) {
+  try {
+    const response = await request(path, body, signal);
+    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    let unread = "";
+    for (;;) {
+      const { done, value } = await reader.read().catch(unreachable);
+      if (done) return;
+      const messages = (unread + value).split(/\r?\n\r?\n/);
+      unread = messages.pop();
+      for (const message of messages) {
+        const data = field(message, "data");
+        if (data && !signal?.aborted) onEvent(field(message, "event"), JSON.parse(data));
+      }
+    }
+  } catch (error) {
+    if (!signal?.aborted) throw error;
+  }
+}
+
+function field(message, name) {
+  const lines = message.split(/\r?\n/).filter((line) => line.startsWith(`${name}:`));
+  return lines.map((line) => line.slice(name.length + 1).trim()).join("\n");
+}
