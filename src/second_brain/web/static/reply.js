@@ -101,7 +101,7 @@ function reasons({ confidence, calibrated, embedded, searched, signals }) {
     `The chance that answering now would be right is put at ${percent(confidence)}.`,
     calibrated ? "" : "This set-up is not calibrated, so take that as a rough guide.",
     embedded > 0 && embedded < 1 ? `Only ${percent(embedded)} of the passages could be searched by meaning so far.` : "",
-    searched ? `Searched for “${searched}”.` : "",
+    searched ? `Searched for: “${searched}”` : "",
   ];
   const row = ({ signal, value, effect }) =>
     h(
