@@ -67,9 +67,13 @@ def test_questions_lead_to_a_streamed_debate_and_an_answer_to_save_and_plan(anth
     expect(first_view).to_contain_text("I am against it.")
     expect(first_view).to_contain_text("four incidents last quarter")
     page.reload()
-    expect(first_view).to_be_visible()
+    expect(page.get_by_role("article")).to_have_count(5)
     expect(answer).to_have_count(0)
+    page.get_by_role("article").last.scroll_into_view_if_needed()
     second_cycle.set()
+    page.get_by_role("button", name="Read the answer").click()
+    expect(answer.get_by_role("heading", name="Recommendation")).to_be_in_viewport()
+    expect(page.get_by_text("is deliberating")).to_have_count(0)
     expect(page.get_by_label(f"{LEAD}, Cycle 2")).to_contain_text("was against")
     expect(answer).to_contain_text("Extract billing, starting with invoices")
     expect(answer.get_by_role("article")).to_contain_text(DEVIL)
@@ -99,9 +103,15 @@ def test_a_persona_that_fails_is_shown_and_a_failed_chair_can_be_tried_again(ant
     expect(page.get_by_label("Recommendation")).to_contain_text(f"Not heard in every cycle: {ARCHITECT}.")
 
 
-def test_with_no_chat_model_there_is_evidence_and_nothing_to_save(page, convene):
+def test_with_no_chat_model_there_is_evidence_and_the_debate_waits_for_one(page, convene, serve, request):
     convene(CLEAR, questions=False)
     expect(page.get_by_label("Evidence only")).to_contain_text("four incidents last quarter")
     expect(page.get_by_role("button", name="Save as a note")).to_have_count(0)
     page.get_by_role("link", name="New council").click()
     expect(page.get_by_text("can gather evidence, but cannot debate")).to_be_visible()
+    request.getfixturevalue("remote_model")
+    page.goto(serve().url)
+    page.get_by_role("link", name="Council", exact=True).click()
+    page.locator("a[href^='#/council/']").click()
+    page.get_by_role("button", name="Hold the debate now").click()
+    expect(page.get_by_label("Recommendation")).to_contain_text("Extract billing")

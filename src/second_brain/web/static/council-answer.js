@@ -14,11 +14,15 @@ const STOPS = {
 };
 const EXCERPT_CHARACTERS = 220;
 
-export function answerCard(session, status) {
+export function answerCard(session, status, reopen) {
   const answer = session.discussion.final_answer;
   const title = answer.debated ? "Recommendation" : "Evidence only";
-  const body = answer.debated ? [...reasoning(session, answer), actions(session, status)] : evidence(session);
-  return h("section", { class: "card bench-column council-answer", "aria-label": title }, h("h2", { tabindex: "-1" }, title), h("div", { class: "council-verdict" }, cited(answer.recommendation, answer.sources)), ...body);
+  const debate = h("div", { class: "row" }, button("Hold the debate now", reopen, { class: "primary" }), h("span", { class: "muted" }, "There was no chat model at the time."));
+  const verdict = cited(answer.recommendation, answer.sources);
+  const body = answer.debated
+    ? [h("div", { class: "council-verdict" }, verdict), reasoning(session, answer), actions(session, status)]
+    : [status.chat_model ? debate : verdict, evidence(session)];
+  return h("section", { class: "card bench-column council-answer", "aria-label": title }, h("h2", { tabindex: "-1" }, title), body);
 }
 
 function reasoning(session, answer) {

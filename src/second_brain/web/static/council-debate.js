@@ -34,7 +34,7 @@ export function cited(text, sources) {
 }
 
 export function quotations(citations, sources) {
-  const quoted = ({ source, quote }) => h("li", {}, citation(sources[source - 1], source), " ", h("q", {}, quote));
+  const quoted = ({ source, quote }) => h("li", {}, citation(sources[source - 1], source), " ", h("q", {}, quote), " ", h("cite", {}, sources[source - 1].title));
   return citations.length ? h("ul", { class: "council-quotes" }, ...citations.map(quoted)) : "";
 }
 

@@ -4,7 +4,7 @@ import { h, svg } from "./ui.js";
 
 const SILENT = "not heard";
 const [LABELS, NARROWEST_COLUMN, HEADER, LANE, PADDING, RADIUS] = [84, 64, 24, 26, 5, 11];
-const [WIDEST, MARGINS] = [790, 72];
+const [WIDEST, MARGINS] = [646, 72];
 
 const bandOf = (exchange) => exchange.stance ?? SILENT;
 

@@ -16,20 +16,24 @@ export async function show(main, { id, query, status, signal }) {
     heading: region({ class: "bench-column" }),
     settled: region(),
     question: region(),
+    answer: region(),
     positions: region(),
     debate: regionList({ class: "bench-column", role: "log", "aria-label": "The debate" }),
-    answer: region(),
-    progress: region({ role: "status" }),
+    progress: region({ class: "council-progress", role: "status" }),
   };
   let session = null;
   let busy = false;
   let problem = null;
+  let answerUnseen = false;
   let reading = Promise.resolve();
+  let readIsQueued = false;
+  let sending = Promise.resolve();
 
   function draw() {
     const waiting = session?.status === "clarifying" ? "One moment…" : session ? "The council is deliberating…" : "Convening the council…";
-    parts.progress.update([busy, problem, waiting], () => {
+    parts.progress.update([busy, problem, session?.status, answerUnseen], () => {
       if (problem) return failure(problem, session ? recovery() : "");
+      if (answerUnseen) return button("Read the answer", readAnswer, { class: "primary" });
       return busy && session?.status !== "complete" && working(waiting);
     });
     if (!session) return;
@@ -41,17 +45,26 @@ export async function show(main, { id, query, status, signal }) {
     parts.question.update(question, () => question && questionCard(session, question, move));
     parts.positions.update(discussion?.exchanges, () => positionsFigure(session));
     parts.debate.update(debateItems(session));
-    parts.answer.update(answer, () => answer && answerCard(session, status));
+    parts.answer.update(answer, () => answer && answerCard(session, status, () => send({ session_id: id })));
+  }
+
+  function readAnswer() {
+    answerUnseen = false;
+    draw();
+    parts.answer.querySelector("h2").focus();
   }
 
   function recovery() {
     const goOn = button("Try again", () => send({ session_id: id }));
-    return h("div", { class: "row" }, goOn, button("Start over", () => move({ restart: true })));
+    return h("div", { class: "row" }, goOn, button("Drop my answers and start over", () => move({ restart: true })));
   }
 
   // Reads are queued, so that an older session never replaces a newer one.
   function read() {
+    if (readIsQueued) return reading;
+    readIsQueued = true;
     reading = reading.then(async () => {
+      readIsQueued = false;
       const first = !session;
       try {
         session = await get(`/api/councils/${encodeURIComponent(id)}`);
@@ -78,10 +91,14 @@ export async function show(main, { id, query, status, signal }) {
     else read();
   }
 
-  /** Gives whether the council took it. */
-  async function send(body) {
-    if (busy) return false;
-    [busy, problem] = [true, null];
+  /** Gives whether the council took it. Calls wait their turn, and `expected_sequence` makes a double click harmless. */
+  function send(body) {
+    sending = sending.then(() => call(body));
+    return sending;
+  }
+
+  async function call(body) {
+    [busy, problem, answerUnseen] = [true, null, false];
     draw();
     try {
       await stream("/api/council", body, heard, signal);
@@ -96,8 +113,10 @@ export async function show(main, { id, query, status, signal }) {
     }
     if (signal.aborted) return false;
     busy = false;
+    // Somebody who is reading the debate is told of the answer, and not pulled away to it.
+    answerUnseen = session?.status === "complete" && parts.answer.getBoundingClientRect().top < 0;
     draw();
-    focusWhatIsNext();
+    if (!answerUnseen) focusWhatIsNext();
     return !problem;
   }
 
@@ -105,7 +124,6 @@ export async function show(main, { id, query, status, signal }) {
     return send({ session_id: id, expected_sequence: session.turns.length, ...what });
   }
 
-  // Somebody who has gone on to a citation or a note is not pulled away from it.
   function focusWhatIsNext() {
     const next = parts.question.querySelector("textarea") ?? parts.answer.querySelector("h2");
     if ([document.body, main].includes(document.activeElement) || parts.settled.contains(document.activeElement)) next?.focus();
@@ -116,7 +134,7 @@ export async function show(main, { id, query, status, signal }) {
   if (!id) {
     draftField(request, "council");
     if (query.has("q")) request.value = query.get("q");
-    bench.content.append(...opening(request, status, send), parts.progress);
+    bench.content.append(...opening(request, status, (body) => busy || send(body)), parts.progress);
     request.focus();
     return;
   }

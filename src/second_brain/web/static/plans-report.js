@@ -20,7 +20,7 @@ export function heading(report) {
       status === "succeeded" ? badge(report.verified ? "verified" : "not verified", report.verified ? "ok" : "plain") : "",
       h("span", { class: "muted bench-small" }, status === "awaiting_approval" ? `${estimate}. Read them, then approve below.` : `${done} of ${counted(plan.steps.length, "step")} done`),
     ),
-    report.error && notice("bad", h("p", { class: "plan-error" }, visible(report.error))),
+    report.error && notice(status === "failed" ? "bad" : "warn", h("p", { class: "plan-error" }, visible(report.error))),
   ];
 }
 

@@ -27,7 +27,7 @@ function fields(entries) {
 export function stepCard(report, step, act) {
   const state = report.steps[step.step_id];
   const change = ["added", "changed", "kept"].find((kind) => report.replans.at(-1)?.[kind].includes(step.step_id));
-  const seconds = state.started_at && state.ended_at && (new Date(state.ended_at) - new Date(state.started_at)) / 1000;
+  const seconds = state.started_at && state.ended_at && state.status !== "unknown" && (new Date(state.ended_at) - new Date(state.started_at)) / 1000;
   const facts = [step.tool, step.dependencies.length && `after ${step.dependencies.join(", ")}`, seconds && `${seconds.toFixed(seconds < 1 ? 2 : 1)} s`];
   const expected = Object.keys(step.expected_output).length ? [["expected output", step.expected_output]] : [];
   const inputs = fields([...Object.entries(step.inputs), ...expected]);
@@ -63,7 +63,7 @@ function settling(report, step, act) {
   return h(
     "div",
     { class: "bench-column" },
-    h("p", {}, "This call may or may not have taken effect. Find out, and say which."),
+    h("p", {}, "Find out whether it took effect, and say which."),
     h("div", { class: "row" }, decide("It succeeded", "succeeded"), decide("It failed", "failed"), ended ? "" : decide("Call it again", "retry")),
   );
 }

@@ -6,9 +6,9 @@ export function workbench(main, { kind, route, fresh, earlier }) {
   const content = h("div", { class: "bench-content" });
   const list = h("div", {});
   const history = h("details", {}, h("summary", {}, earlier), list);
-  history.open = matchMedia("(min-width: 900px)").matches;
   const side = h("aside", { class: "bench-side" }, h("a", { class: "button bench-new", href: `#/${route}` }, fresh), history);
-  main.replaceChildren(h("div", { class: "bench" }, side, content));
+  main.replaceChildren(h("div", { class: "bench-frame" }, h("div", { class: "bench" }, side, content)));
+  history.open = getComputedStyle(side).position === "sticky";
   return { content, listHistory: (id) => list.replaceChildren(historyList(kind, route, id)) };
 }
 
@@ -47,7 +47,7 @@ export const notice = (tone, ...children) => h("div", { class: `bench-notice ${t
 export const failure = (text, ...children) => notice("bad", h("p", { role: "alert" }, message(text)), ...children);
 
 export function noChatModel(consequence) {
-  const advice = [" Set ", h("code", {}, "ANTHROPIC_API_KEY"), " or start a local model, and launch the page again. "];
+  const advice = message(" Set `ANTHROPIC_API_KEY`, or `SECOND_BRAIN_MODEL` and `SECOND_BRAIN_BASE_URL`, and run `brain web` again. ");
   return notice("warn", h("p", {}, h("strong", {}, "No chat model is set. "), consequence, ...advice, h("a", { href: "#/library" }, "How to get started")));
 }
 
