@@ -25,7 +25,8 @@ def run(program: str, *arguments: str, cwd: Path | None = ROOT) -> None:
 
 
 def install(*arguments: str) -> None:
-    run("python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments)
+    # Most of these modules are never imported, and Python compiles the rest as it meets them.
+    run("python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile", *arguments)
 
 
 def set_up() -> None:

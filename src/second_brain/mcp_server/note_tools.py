@@ -29,9 +29,9 @@ class NoteTools:
         top_k: TopK = 5,
         threshold: Threshold = 0.6,
         *,
+        provider_override: Annotated[str | None, Field(description="Ask this provider alone.")] = None,
         filters: RetrievalFilters | None = None,
         now: Now = None,
-        provider_override: Annotated[str | None, Field(description="Ask this provider alone.")] = None,
     ) -> dict[str, Any]:
         """Ask the person's own notes a question. Use it before guessing about their life, work or decisions.
 

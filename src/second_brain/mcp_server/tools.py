@@ -50,9 +50,9 @@ def chat_tool(
     top_k: int = 5,
     threshold: float = 0.6,
     *,
+    provider_override: str | None = None,
     filters: RetrievalFilters | None = None,
     now: datetime | None = None,
-    provider_override: str | None = None,
 ) -> dict[str, Any]:
     """The `chat` tool of `get_mcp_server()`."""
     return get_mcp_server().chat(
