@@ -33,12 +33,6 @@ def at_once(work, items):
         return list(pool.map(work, items))
 
 
-@pytest.fixture
-def state(home):
-    with closing(open_state(home)) as database:
-        yield database
-
-
 @pytest.fixture(params=["memory", "sqlite", "postgres"])
 def store(request, state):
     if request.param == "postgres":

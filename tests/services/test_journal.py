@@ -1,17 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 
 from second_brain.services.journal import Journal, SequenceTakenError, SQLiteJournal
 from second_brain.services.postgres.journal import PostgresJournal
-from second_brain.services.state import open_state
-
-
-@pytest.fixture
-def state(home):
-    with closing(open_state(home)) as opened:
-        yield opened
 
 
 @pytest.fixture(params=["memory", "sqlite", "postgres"])

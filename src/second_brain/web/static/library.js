@@ -3,6 +3,7 @@
 import { get } from "./api.js";
 import { addNotesGuide, chatModelGuide } from "./guides.js";
 import { counted, h, message, showError } from "./ui.js";
+import { badge } from "./workbench.js";
 
 const REFRESH_MILLISECONDS = 2000;
 const MOST_REMARKS = 200;
@@ -46,10 +47,6 @@ function sections(status) {
     ]),
     status.chat_model ? null : chatModelGuide(status),
   ];
-}
-
-function badge(text, tone = "") {
-  return h("span", { class: `badge ${tone}` }, text);
 }
 
 function overview(status) {
