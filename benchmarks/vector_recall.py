@@ -11,6 +11,8 @@ from workbench import load_set, parts_for
 
 from second_brain.providers.local.conditions import EVERYTHING
 from second_brain.providers.local.vectors import VectorSearch, read_vectors
+from second_brain.providers.local.view import View
+from second_brain.providers.scope import Scope
 
 NEAREST = 20
 
@@ -21,5 +23,8 @@ for question_set in (load_set(Path(name)) for name in sys.argv[1:]):
         for question in question_set.sample(300):
             query = parts.embedders.for_language("english").embed_query(question.query)
             exact = {ids[at] for at in np.argsort(-(vectors @ query))[:NEAREST]}
-            shares.append(len(exact.intersection(search.nearest(db, query, EVERYTHING, NEAREST))) / NEAREST)
+            shares.append(
+                len(exact.intersection(search.nearest(db, View.read(db, Scope()), query, EVERYTHING, NEAREST)))
+                / NEAREST
+            )
     print(f"{question_set.name}: {len(ids):,} vectors, recall@{NEAREST} {np.mean(shares):.3f}")

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -32,6 +33,7 @@ from second_brain.deps import Parts
 from second_brain.errors import ChatModelError, InvalidInputError, NotFoundError
 from second_brain.indexing.paths import existing_path
 from second_brain.planning import Planning
+from second_brain.providers.scope import Scope
 from second_brain.services.trace import TraceCollector
 
 __all__ = ["Brain"]
@@ -236,10 +238,7 @@ class Brain(Planning):
 
     def council_session(self, session_id: str) -> ConversationSession:
         """A council's whole record, even once it has expired."""
-        from second_brain.council.convener import load_session
-
-        session = load_session(self._parts.journal, self.history_entry(session_id, "council").id)
-        if session is None or not all(map(self._parts.visibility(self._library.scope), session.quoted_paths())):
+        if (session := self._council_in_sight(self.history_entry(session_id, "council").id)) is None:
             raise NotFoundError(f"There is no council {session_id!r}. `brain history` lists them.")
         return session
 
@@ -258,18 +257,35 @@ class Brain(Planning):
         """Conversations, councils and runs, or those of one kind. The most recently active first."""
         if limit is not None and limit < 1:
             raise InvalidInputError(f"limit must be at least 1 (got {limit})")
-        entries = self._planner.conversations.list_sessions(limit) + self._parts.journal.entries()
-        wanted = [entry for entry in entries if kind in (None, entry.kind)]
-        return sorted(wanted, key=lambda entry: entry.last_active, reverse=True)[:limit]
+        entries = filter(self._is_in_sight, self._entries(kind, limit))
+        return sorted(entries, key=lambda entry: entry.last_active, reverse=True)[:limit]
 
     def history_entry(self, entry_id: str, kind: str | None = None) -> HistoryEntry:
         """An entry, by its id or a start of it that no other has."""
-        matches = [entry for entry in self.history(kind=kind) if entry_id and entry.id.startswith(entry_id)]
+        matches = [e for e in self._entries(kind) if entry_id and e.id.startswith(entry_id) and self._is_in_sight(e)]
         matches = [entry for entry in matches if entry.id == entry_id][:1] or matches
         if len(matches) == 1:
             return matches[0]
         problem = "Several entries start with" if matches else f"There is no {kind or 'entry'}"
         raise NotFoundError(f"{problem} {entry_id!r}. `brain history` lists them.")
+
+    def _entries(self, kind: str | None, most_conversations: int | None = None) -> list[HistoryEntry]:
+        entries = (
+            self._planner.conversations.list_sessions(most_conversations) if kind in (None, "conversation") else []
+        )
+        return entries + [entry for entry in self._parts.journal.entries() if kind in (None, entry.kind)]
+
+    def _is_in_sight(self, entry: HistoryEntry) -> bool:
+        if entry.kind == "conversation" or self._library.scope == Scope():
+            return True  # The store of conversations screens its own.
+        return self._runs.is_in_sight(entry.id) if entry.kind == "run" else self._council_in_sight(entry.id) is not None
+
+    def _council_in_sight(self, session_id: str) -> ConversationSession | None:
+        from second_brain.council.convener import load_session
+
+        session = load_session(self._parts.journal, session_id)
+        is_visible = self._parts.visibility(self._library.scope)
+        return session if session and all(map(is_visible, session.quoted_paths())) else None
 
     def conversation(self, session_id: str) -> ConversationState:
         """A conversation, by its id or a start of it that no other has."""
@@ -296,7 +312,8 @@ class Brain(Planning):
         """Score question sets. With `fit`, recalibrate this home's confidence on them afterwards."""
         from second_brain.evaluation.session import evaluate
 
-        return evaluate([Path(file) for file in files], self._parts.trial, self._parts.calibration, mode, most, fit)
+        trial = partial(self._parts.trial, scope=self._library.scope)
+        return evaluate([Path(file) for file in files], trial, self._parts.calibration, mode, most, fit)
 
     @staticmethod
     def doctor(home: PathName | None = None) -> Checkup:

@@ -123,7 +123,7 @@ class Parts:
         )
 
     @contextmanager
-    def trial(self, folder: Path | None) -> Iterator[Planner]:
+    def trial(self, folder: Path | None, scope: Scope) -> Iterator[Planner]:
         """A Planner that keeps no history, over a folder indexed just for now, or over the home's notes."""
         with ExitStack() as stack:
             parts = self
@@ -131,7 +131,8 @@ class Parts:
                 scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
                 parts = stack.enter_context(closing(Parts(self.settings.model_copy(update={"home": scratch}), folder)))
             parts.indexer.sync()
-            recall = RecallOrchestrator(parts.memory_service(Scope()), self.rerank_service, config=self.recall_config())
+            memory = parts.memory_service(Scope(private=scope.private) if folder else scope)
+            recall = RecallOrchestrator(memory, self.rerank_service, config=self.recall_config())
             yield Planner(recall, ConversationStore())
 
     def _indexer_for(self, index: IndexFile) -> Indexer:

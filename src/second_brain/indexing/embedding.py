@@ -7,8 +7,8 @@ from second_brain.errors import StorageError
 from second_brain.language.markup import plain_text
 from second_brain.providers.local.embedders import EmbedderChoice
 from second_brain.providers.local.index_file import IndexFile, get_meta
-from second_brain.providers.local.keywords import Totals
 from second_brain.providers.local.vectors import vector_bytes
+from second_brain.providers.local.view import Totals
 from second_brain.providers.local.writer import embedding_text, writing
 from second_brain.services.sqlite import MAKE_ROOM
 

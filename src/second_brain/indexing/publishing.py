@@ -13,7 +13,7 @@ from second_brain.indexing.indexer import Indexer, Progress, never, unreported
 from second_brain.indexing.sync import Changes, Synchroniser
 from second_brain.providers.local.embedders import EmbedderChoice
 from second_brain.providers.local.index_file import IndexFile, get_meta, set_meta
-from second_brain.providers.local.keywords import Totals
+from second_brain.providers.local.view import Totals
 from second_brain.providers.postgres.embedding import embed_batch, waiting_batches
 from second_brain.providers.postgres.publisher import Publisher
 from second_brain.providers.postgres.space import Space

@@ -26,6 +26,7 @@ _BY_EXTENSION = {extension: name for name, extensions in _READERS.items() for ex
 EXTENSIONS = frozenset(_BY_EXTENSION)
 # These are read in the indexing process. Documents are read in one of their own, which may hang or crash.
 LIGHT_EXTENSIONS = frozenset(ending for ending, name in _BY_EXTENSION.items() if not name.startswith("documents."))
+MAY_BE_PRIVATE = LIGHT_EXTENSIONS | {".rst"}
 
 
 def reader_for(extension: str) -> Callable[[bytes], Outline]:

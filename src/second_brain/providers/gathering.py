@@ -16,10 +16,11 @@ from second_brain.language.periods import WRITTEN_LATER_DAYS, Period
 from second_brain.language.terms import terms as text_terms
 from second_brain.notes.links import find_links
 from second_brain.notes.model import Place
-from second_brain.providers.local.conditions import Condition, under, within_filters, within_scope
+from second_brain.providers.local.conditions import Condition, under, within_filters
 from second_brain.providers.local.embedders import EmbedderChoice
 from second_brain.providers.local.index_file import IndexRebuiltError, get_meta
-from second_brain.providers.local.keywords import KeywordSearch, Totals
+from second_brain.providers.local.keywords import KeywordSearch
+from second_brain.providers.local.view import Totals, View
 from second_brain.providers.local.writer import embedding_text
 from second_brain.providers.protocol import Hit, SearchQuery, SearchResult, Term
 from second_brain.providers.scope import Scope
@@ -30,7 +31,6 @@ WAITING = "not read yet; `brain sync` reads it now"
 # While vectors are still filling in, the best keyword matches are embedded on the spot.
 _EMBEDDED_ON_THE_SPOT = 16
 _LINKING_PASSAGES = 5
-_MOST_CACHED_COUNTS = 20_000
 COLUMNS = """p.*, n.path, n.signature, n.title, n.own_title, n.language, n.aliases, n.speakers, n.generated,
     n.private,
     (SELECT max(position) + 1 FROM passages WHERE note = n.id) AS note_passages"""
@@ -61,7 +61,7 @@ class IndexProvider(ABC, Generic[T]):
         self._embedders = embedders
         self._freshness = freshness
         self._scope = scope
-        self._term_counts: tuple[str, dict[str, int]] = ("", {})
+        self._view: View | None = None
 
     def search(self, query: SearchQuery) -> SearchResult:
         """Every file among the hits is checked, and read again if it changed."""
@@ -81,10 +81,10 @@ class IndexProvider(ABC, Generic[T]):
         """The folders that were added, and whether each is missing."""
 
     @abstractmethod
-    def _keywords(self, db: T, totals: Totals, counts: dict[str, int]) -> KeywordSearch: ...
+    def _keywords(self, db: T, view: View) -> KeywordSearch: ...
 
     @abstractmethod
-    def _nearest(self, db: T, vector: Floats, condition: Condition, limit: int) -> list[int]: ...
+    def _nearest(self, db: T, view: View, vector: Floats, condition: Condition, limit: int) -> list[int]: ...
 
     @abstractmethod
     def _stored_vectors(self, db: T, ids: list[int]) -> dict[int, Floats]: ...
@@ -96,16 +96,17 @@ class IndexProvider(ABC, Generic[T]):
     def _search(self, query: SearchQuery) -> tuple[SearchResult, set[str]]:
         with self._index.read() as db:
             roots = self._roots(db)
-            condition = within_scope(self._scope) & within_filters(query.filters, roots)
+            view = self._view = View.read(db, self._scope, self._view)
+            condition = view.visible & within_filters(query.filters, roots)
             if missing := [path for path, is_missing in roots.items() if is_missing]:
                 condition &= ~under(missing)
-            totals = Totals.read(db)
+            totals = view.totals
             result = SearchResult([], query.text, passages=totals.passages, language=totals.language)
             unread = db.execute("SELECT path FROM skipped WHERE reason = ?", (WAITING,)).fetchall()
-            if count := sum(self._scope.allows(Path(path)) for (path,) in unread):
+            if count := sum(view.may_name(path) for (path,) in unread):
                 result.notices.append(f"{count} of your documents {'is' if count == 1 else 'are'} not read yet.")
             if query.text and totals.passages:
-                found = self._gather(db, query, condition, totals, result)
+                found = self._gather(db, query, condition, view, result)
             else:
                 found = [_found(row, self.name) for row in self._first_passages(db, condition, query.limit)]
         result.hits = [entry.hit for entry in found]
@@ -116,10 +117,10 @@ class IndexProvider(ABC, Generic[T]):
         return result, {path for path, known in signatures.items() if self._freshness.has_changed(path, known)}
 
     def _gather(
-        self, db: T, query: SearchQuery, condition: Condition, totals: Totals, result: SearchResult
+        self, db: T, query: SearchQuery, condition: Condition, view: View, result: SearchResult
     ) -> list[_Found]:
-        keywords = self._keywords(db, totals, self._counts_for(db))
-        embedder = self._embedder(db, totals, result)
+        keywords = self._keywords(db, view)
+        embedder = self._embedder(db, view, result)
         if embedder:
             result.text = keywords.mend_spelling(query.text, embedder.knows_word)
         result.terms = keywords.terms(result.text)
@@ -131,7 +132,7 @@ class IndexProvider(ABC, Generic[T]):
         def find(terms: list[Term], vector: Floats | None, where: Condition, limit: int) -> list[int]:
             ids = keywords.candidates(terms, where, limit)
             if vector is not None and result.embedded_fraction:
-                ids += self._nearest(db, vector, where, limit)
+                ids += self._nearest(db, view, vector, where, limit)
             return ids
 
         ids = find(result.terms, vector, condition, query.limit)
@@ -140,7 +141,7 @@ class IndexProvider(ABC, Generic[T]):
             ids += find(result.terms + context, mixed, condition, query.limit // 2)
         if query.period:
             ids += find(result.terms, vector, condition & _during(query.period), query.limit // 2)
-            result.dated_span = _dated_span(db)
+            result.dated_span = view.dated_span(db)
         found = _load(db, ids, self.name)
         for entry in found.values():
             entry.hit.keyword = keywords.score(result.terms, entry.hit.terms)
@@ -155,9 +156,10 @@ class IndexProvider(ABC, Generic[T]):
                 hit.context_similarity = 0.0 if context_vector is None else float(stored @ context_vector)
         return list(found.values())
 
-    def _embedder(self, db: T, totals: Totals, result: SearchResult) -> Embedder | None:
+    def _embedder(self, db: T, view: View, result: SearchResult) -> Embedder | None:
         result.embedded_fraction = 0.0
-        embedder = self._embedders.for_language(totals.language)
+        # One embedder serves the whole index.
+        embedder = self._embedders.for_language(Totals.read(db).language)
         try:
             if embedder is None:
                 raise ModelUnavailableError("the embedder is switched off")
@@ -167,18 +169,11 @@ class IndexProvider(ABC, Generic[T]):
             return None
         result.embedder = embedder.name
         if get_meta(db, "embedder") == embedder.identity:
-            result.embedded_fraction = 1 - db.execute("SELECT count(*) FROM unembedded").fetchone()[0] / totals.passages
+            result.embedded_fraction = 1 - view.unembedded(db) / view.totals.passages
         if result.embedded_fraction < 1:
             share = int(100 * result.embedded_fraction)
             result.notices.append(f"{share}% of the notes are searched by meaning so far; all are searched by keyword.")
         return embedder
-
-    def _counts_for(self, db: T) -> dict[str, int]:
-        version = f"{get_meta(db, 'identity')} {get_meta(db, 'version')}"
-        known, counts = self._term_counts
-        if known != version or len(counts) > _MOST_CACHED_COUNTS:
-            self._term_counts = (version, counts := {})
-        return counts
 
 
 def _found(row: Any, provider: str) -> _Found:
@@ -222,13 +217,6 @@ def _during(period: Period) -> Condition:
     either = "AND" if period.start.year == end.year else "OR"
     days = (f"{period.start:%m-%d}", f"{end:%m-%d}")
     return dated & Condition(f"substr(p.date, 6) >= ? {either} substr(p.date, 6) <= ?", days)
-
-
-def _dated_span(db: Tables) -> tuple[date, date] | None:
-    first, last = (
-        db.execute(f"SELECT {end}(date) FROM passages WHERE dated = 1").fetchone()[0] for end in ("min", "max")
-    )
-    return (date.fromisoformat(first), date.fromisoformat(last)) if first else None
 
 
 def _follow_links(

@@ -20,7 +20,8 @@ from second_brain.encoders.network import Floats
 from second_brain.errors import BrainError, MissingExtraError, ModelUnavailableError, SettingsError, StorageError
 from second_brain.language.terms import ENGLISH, detect_language, terms
 from second_brain.providers.local.embedders import EmbedderChoice
-from second_brain.providers.local.keywords import KeywordSearch, Totals
+from second_brain.providers.local.view import Totals
+from second_brain.providers.local.weights import TermWeights
 from second_brain.providers.protocol import Hit, SearchQuery, SearchResult
 
 # Neither library sorts by date, so a listing or a date filter looks through this many memories.
@@ -115,7 +116,7 @@ class Signals:
         result = SearchResult(hits, query.text, passages=max(len(hits), 1), language=language)
         if not query.text:
             return result
-        keywords = _KeywordsAmong(hits, language)
+        keywords = _weights_among(hits, language)
         result.terms = keywords.terms(query.text)
         asked = {term.forms for term in result.terms}
         context = [term for term in keywords.terms(query.context, or_small_words=False) if term.forms not in asked]
@@ -150,13 +151,8 @@ def _with_terms(hit: Hit, usual_language: str) -> Hit:
     return replace(hit, language=language, terms=terms(f"{hit.title} {hit.context} {hit.text}", language))
 
 
-class _KeywordsAmong(KeywordSearch):
+def _weights_among(hits: list[Hit], language: str) -> TermWeights:
     """The notes' keyword score, with words counted among the memories found and not in an index."""
-
-    def __init__(self, hits: list[Hit], language: str) -> None:
-        languages = tuple({language, *(hit.language for hit in hits)})
-        self._totals = Totals(len(hits), len(hits), sum(len(hit.terms) for hit in hits), languages, language)
-        self._counts = Counter(term for hit in hits for term in set(hit.terms))
-
-    def _count(self, term: str) -> int:
-        return self._counts[term]
+    languages = tuple({language, *(hit.language for hit in hits)})
+    counts = Counter(term for hit in hits for term in set(hit.terms))
+    return TermWeights(Totals(len(hits), sum(len(hit.terms) for hit in hits), languages, language), counts.__getitem__)

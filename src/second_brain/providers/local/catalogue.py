@@ -11,9 +11,9 @@ from second_brain.language.terms import fold
 from second_brain.notes.links import link_name
 from second_brain.notes.model import HEADING_SEPARATOR
 from second_brain.providers.gathering import Freshness
-from second_brain.providers.local.conditions import EVERYTHING, folders_meant, under, within_scope
+from second_brain.providers.local.conditions import Condition, folders_meant, under, within_scope
 from second_brain.providers.local.index_file import get_meta
-from second_brain.providers.local.keywords import Totals
+from second_brain.providers.local.view import View
 from second_brain.providers.scope import Scope
 from second_brain.providers.tables import Index, Tables
 from second_brain.services.sources import Sources
@@ -37,24 +37,22 @@ class Catalogue:
         visible = self._visible
         with self._index.read() as db:
 
-            def count(tables: str, where: str = visible.sql, values: tuple[object, ...] = visible.values) -> int:
-                return int(db.execute(f"SELECT count(*) FROM {tables} WHERE {where}", values).fetchone()[0])
+            def count(where: Condition) -> int:
+                return int(db.execute(f"SELECT count(*) FROM notes n WHERE {where.sql}", where.values).fetchone()[0])
 
-            totals, joined = Totals.read(db), "passages p JOIN notes n ON n.id = p.note"
-            waiting = "unembedded CROSS JOIN passages p ON p.id = passage CROSS JOIN notes n ON n.id = p.note"
-            passages = totals.passages if visible == EVERYTHING else count(joined)
+            view = View.read(db, self._scope)
+            totals = view.totals
             skipped = [FileRemark(**row) for row in db.execute("SELECT path, reason FROM skipped ORDER BY path")]
-            skipped = [remark for remark in skipped if self._scope.allows(Path(remark.path))]
+            skipped = [remark for remark in skipped if view.may_name(remark.path)]
             doubted = f"SELECT path, warnings FROM notes n WHERE warnings != '' AND ({visible.sql}) ORDER BY path"
             folders = []
             for path, missing in self._roots(db).items():
-                inside = visible & under([path])
-                if (notes := count("notes n", inside.sql, inside.values)) or self._scope.allows(path):
+                if (notes := count(visible & under([path]))) or view.may_name(str(path)):
                     folders.append(FolderStatus(path=str(path), notes=notes, missing=missing))
             return IndexStatus(
-                notes=count("notes n"),
-                passages=passages,
-                embedded=passages - count(waiting),
+                notes=count(visible),
+                passages=totals.passages,
+                embedded=totals.passages - view.unembedded(db),
                 pictures=sum(remark.reason == PICTURE for remark in skipped),
                 folders=folders,
                 skipped=[remark for remark in skipped if remark.reason != PICTURE],
@@ -63,7 +61,7 @@ class Catalogue:
                     for path, reasons in db.execute(doubted, visible.values)
                     for reason in reasons.splitlines()
                 ],
-                embedder=get_meta(db, "embedder"),
+                embedder=get_meta(db, "embedder") if totals.passages else None,
                 language=totals.language if totals.passages else None,
             )
 

@@ -1,73 +1,50 @@
-"""Keyword search: FTS5 finds candidates, and BM25 is worked out here, where a word may have several forms."""
+"""Keyword search: the database finds candidates, and our own BM25 ranks them."""
 
 import json
-import math
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from string import ascii_lowercase
+from typing import Any
 
-from second_brain.language.terms import ENGLISH, content_words, detect_language, stem, words
+from second_brain.language.terms import stem, words
 from second_brain.providers.local.conditions import EVERYTHING, Condition
+from second_brain.providers.local.view import View
+from second_brain.providers.local.weights import K1, MOST_TERMS, B, TermWeights
 from second_brain.providers.protocol import Term
 from second_brain.providers.tables import Tables
 
-K1 = 1.2
-B = 0.6
 # FTS5 scores every match, so the commonest words of a query stop finding candidates beyond this many.
 MOST_MATCHES = 12_000
-_MOST_TERMS = 64
 _MOST_TYPOS = 3
-# In a handful of notes every word looks common, and one that they lack would outweigh the whole question.
-_FEWEST_PASSAGES = 100
-_MINOR_LANGUAGE_SHARE = 0.002
+# The database ranks as if each word came once, so it gives this many times the candidates that are wanted.
+_SHORTLIST_FACTOR = 5
 
 
-@dataclass(frozen=True)
-class Totals:
-    notes: int
-    passages: int
-    length: int
-    languages: tuple[str, ...]
-    """The commonest first."""
-    language: str
-    """English, unless most of the text is not."""
+class KeywordSearch(TermWeights, ABC):
+    """The keywords of one view."""
 
-    @classmethod
-    def read(cls, db: Tables) -> "Totals":
-        rows = db.execute("SELECT * FROM totals WHERE notes > 0 ORDER BY passages DESC, language").fetchall()
-        notes, passages, length = (sum(row[column] for row in rows) for column in ("notes", "passages", "length"))
-        languages = tuple(r["language"] for r in rows if r["passages"] >= _MINOR_LANGUAGE_SHARE * passages)
-        english = sum(row["passages"] for row in rows if row["language"] == ENGLISH)
-        language = ENGLISH if 2 * english >= passages else next(n for n in languages if n != ENGLISH)
-        return cls(notes, passages, length, languages or (ENGLISH,), language)
+    matching: str
+    """SQL for the tables `passages p` and `notes n`, and a condition that keeps those that match a query."""
+    matching_passages: str
+    """The same, where no more than the `id` and `length` of `p` are needed."""
+    has_word: str
+    """SQL that is 1 if the passage `p` matches a query, and otherwise 0."""
+    any_word: str
+    every_word: str
 
-
-class KeywordSearch:
-    """One snapshot's keywords. `counts` caches how many passages have each term."""
-
-    def __init__(self, db: Tables, totals: Totals, counts: dict[str, int]) -> None:
+    def __init__(self, db: Tables, view: View) -> None:
+        super().__init__(view.totals, self._count_in_view)
         self._db = db
-        self._totals = totals
-        self._counts = counts
-
-    def terms(self, text: str, *, or_small_words: bool = True) -> list[Term]:
-        language = detect_language(text, default=self._totals.language)
-        meant = content_words(text, language) or (words(text) if or_small_words else [])
-        found: dict[frozenset[str], Term] = {}
-        for word in meant[: 2 * _MOST_TERMS]:
-            forms = frozenset(stem(word, name) for name in {*self._totals.languages, language})
-            count = max(map(self._count, forms))
-            rarity = math.log(1 + (max(self._totals.passages, _FEWEST_PASSAGES) - count + 0.5) / (count + 0.5))
-            found.setdefault(forms, Term(word, forms, count, rarity))
-        return list(found.values())
+        self._view = view
 
     def mend_spelling(self, text: str, is_word: Callable[[str], bool]) -> str:
         """Replace a lower-case word that neither the notes nor the language has by a near one in the notes."""
         unknown = [t.word for t in self.terms(text) if not t.count and re.fullmatch("[a-z]{4,20}", t.word)]
         for word in [word for word in unknown if not is_word(word)][:_MOST_TYPOS]:
             edits = _one_edit_away(word)
-            for term in self._known_among([stem(edit, self._totals.language) for edit in edits]):
+            known = self._indexed_among([stem(edit, self._totals.language) for edit in edits])
+            for term in sorted(known, key=lambda term: (-self._count(term), term)):
                 # Nonsense can share a stem with a real word, so the notes have to hold the very spelling.
                 written = {word for text in self._texts_with(term) for word in words(text)}
                 near = [edit for edit in edits if edit in written and stem(edit, self._totals.language) == term]
@@ -77,60 +54,88 @@ class KeywordSearch:
         return text
 
     def candidates(self, terms: Sequence[Term], condition: Condition, limit: int) -> list[int]:
-        known = sorted((term for term in terms if term.count), key=lambda term: term.count)[:_MOST_TERMS]
+        known = sorted((term for term in terms if term.count), key=lambda term: term.count)[:MOST_TERMS]
         if not known:
             return []
         rare, matches = [], 0
         for term in known:
             if (matches := matches + term.count) <= MOST_MATCHES:
                 rare.append(term)
-        found = self._match(rare, " OR ", condition, limit) if rare else []
+        found = self._match(rare, self.any_word, condition, limit) if rare else []
         if len(rare) < len(known) and len(found) < limit:
-            found += self._match(known[len(rare) :][:3], " AND ", condition, limit)
-            found = found or self._match(known, " OR ", condition, limit)
+            found += self._match(known[len(rare) :][:3], self.every_word, condition, limit)
+            found = found or self._match(known, self.any_word, condition, limit)
         return found
 
-    def score(self, terms: Sequence[Term], passage: list[str]) -> float:
-        """BM25 as a share of the query's whole weight, so that it compares between collections."""
-        if not terms:
-            return 0.0
-        damping = K1 * (1 - B + B * len(passage) * self._totals.passages / max(self._totals.length, 1))
-        present, total = set(passage), 0.0
-        for term in terms:
-            if not present.isdisjoint(term.forms):
-                frequency = sum(map(passage.count, term.forms))
-                total += term.weight * frequency * (K1 + 1) / (frequency + damping)
-        return total / sum(term.weight for term in terms)
+    @abstractmethod
+    def _quoted(self, form: str) -> str:
+        """A term holds no quotation mark or backslash, so inside quotes nothing in it is syntax."""
+
+    @abstractmethod
+    def _indexed_among(self, terms: list[str]) -> list[str]: ...
+
+    def _any_form(self, term: Term) -> str:
+        return f"({self.any_word.join(map(self._quoted, sorted(term.forms)))})"
 
     def _match(self, terms: Sequence[Term], operator: str, condition: Condition, limit: int) -> list[int]:
-        # A term holds no quotation mark, so inside quotes nothing in it is syntax.
-        query = operator.join("(" + " OR ".join(f'"{form}"' for form in sorted(t.forms)) + ")" for t in terms)
-        joins = "CROSS JOIN passages p ON p.id = keywords.rowid CROSS JOIN notes n ON n.id = p.note"
-        matches = f"""SELECT keywords.rowid AS id, bm25(keywords) AS score
-            FROM keywords {joins if condition != EVERYTHING else ""}
-            WHERE keywords MATCH ? AND ({condition.sql}) ORDER BY keywords.rowid DESC LIMIT {MOST_MATCHES}"""
-        best = f"SELECT id FROM ({matches}) ORDER BY score LIMIT ?"
-        return [row[0] for row in self._db.execute(best, (query, *condition.values, limit))]
-
-    def _known_among(self, terms: list[str]) -> list[str]:
-        """The commonest first."""
-        known = "SELECT DISTINCT term FROM json_each(?) CROSS JOIN vocabulary ON term = value ORDER BY doc DESC"
-        return [term for (term,) in self._db.execute(known, (json.dumps(terms),))]
+        each = list(map(self._any_form, terms))
+        weighed = terms if operator == self.any_word else []
+        weight = " + ".join(f"{self.has_word} * {term.weight}" for term in weighed) or "1"
+        per_term = K1 * B * self._totals.passages / max(self._totals.length, 1)
+        tables = self.matching_passages if condition == EVERYTHING else self.matching
+        matches = f"""SELECT p.id, ({weight}) / ({1 + K1 * (1 - B)} + {per_term} * p.length) AS score
+            FROM {tables} AND ({condition.sql}) LIMIT {MOST_MATCHES}"""
+        shortlist = f"SELECT id FROM ({matches}) matches ORDER BY score DESC, id LIMIT ?"
+        rows = self._db.execute(
+            f"SELECT id, terms FROM ({shortlist}) shortlist CROSS JOIN passages USING (id)",
+            (*each[: len(weighed)], operator.join(each), *condition.values, _SHORTLIST_FACTOR * limit),
+        )
+        ranked = sorted((-self.score(terms, found.split()), passage) for passage, found in rows)
+        return [passage for _, passage in ranked[:limit]]
 
     def _texts_with(self, term: str) -> list[str]:
         """Some passages that have a term."""
-        rows = self._db.execute(
-            """SELECT n.title || ' ' || p.heading || ' ' || p.text FROM keywords CROSS JOIN passages p
-            ON p.id = keywords.rowid CROSS JOIN notes n ON n.id = p.note WHERE keywords MATCH ? LIMIT 40""",
-            (f'"{term}"',),
-        )
+        rows = self._with(term, "n.title || ' ' || p.heading || ' ' || p.text", "ORDER BY p.id LIMIT 40")
         return [text for (text,) in rows]
 
-    def _count(self, term: str) -> int:
-        if term not in self._counts:
-            row = self._db.execute("SELECT doc FROM vocabulary WHERE term = ?", (term,)).fetchone()
-            self._counts[term] = row[0] if row else 0
-        return self._counts[term]
+    def _count_in_view(self, term: str) -> int:
+        counts = self._view.term_counts
+        if term not in counts:
+            whole = self._db.execute("SELECT doc FROM vocabulary WHERE term = ?", (term,)).fetchone()
+            row = self._with(term, "count(*)").fetchone() if whole and self._view.hidden.size else whole
+            counts[term] = row[0] if row else 0
+        return counts[term]
+
+    def _with(self, term: str, columns: str, ending: str = "") -> Any:
+        visible = self._view.visible
+        query = f"SELECT {columns} FROM {self.matching} AND ({visible.sql}) {ending}"
+        return self._db.execute(query, (self._quoted(term), *visible.values))
+
+
+class SQLiteKeywords(KeywordSearch):
+    matching = """keywords CROSS JOIN passages p ON p.id = keywords.rowid CROSS JOIN notes n ON n.id = p.note
+        WHERE keywords MATCH ?"""
+    matching_passages = matching
+    has_word = "(p.id IN (SELECT rowid FROM keywords WHERE keywords MATCH ?))"
+    any_word = " OR "
+    every_word = " AND "
+
+    def _quoted(self, form: str) -> str:
+        return f'"{form}"'
+
+    def _indexed_among(self, terms: list[str]) -> list[str]:
+        known = "SELECT DISTINCT term FROM json_each(?) CROSS JOIN vocabulary ON term = value"
+        return [term for (term,) in self._db.execute(known, (json.dumps(terms),))]
+
+    def _match(self, terms: Sequence[Term], operator: str, condition: Condition, limit: int) -> list[int]:
+        # FTS5's own ranking is quicker, but it counts every note.
+        if self._view.visible != EVERYTHING:
+            return super()._match(terms, operator, condition, limit)
+        tables = "keywords WHERE keywords MATCH ?" if condition == EVERYTHING else self.matching
+        matches = f"""SELECT keywords.rowid AS id, bm25(keywords) AS score
+            FROM {tables} AND ({condition.sql}) ORDER BY keywords.rowid DESC LIMIT {MOST_MATCHES}"""
+        values = (operator.join(map(self._any_form, terms)), *condition.values, limit)
+        return [row[0] for row in self._db.execute(f"SELECT id FROM ({matches}) ORDER BY score LIMIT ?", values)]
 
 
 def _one_edit_away(word: str) -> list[str]:

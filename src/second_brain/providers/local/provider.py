@@ -9,8 +9,9 @@ from second_brain.providers.gathering import COLUMNS, Freshness, IndexProvider
 from second_brain.providers.local.conditions import Condition
 from second_brain.providers.local.embedders import EmbedderChoice
 from second_brain.providers.local.index_file import IndexFile
-from second_brain.providers.local.keywords import KeywordSearch, Totals
+from second_brain.providers.local.keywords import KeywordSearch, SQLiteKeywords
 from second_brain.providers.local.vectors import VectorSearch, read_vectors
+from second_brain.providers.local.view import View
 from second_brain.providers.scope import Scope
 from second_brain.services.sources import Sources
 
@@ -35,11 +36,13 @@ class LocalProvider(IndexProvider[sqlite3.Connection]):
     def _roots(self, db: sqlite3.Connection) -> dict[Path, bool]:
         return {root.path: root.is_missing() for root in self._sources().roots}
 
-    def _keywords(self, db: sqlite3.Connection, totals: Totals, counts: dict[str, int]) -> KeywordSearch:
-        return KeywordSearch(db, totals, counts)
+    def _keywords(self, db: sqlite3.Connection, view: View) -> KeywordSearch:
+        return SQLiteKeywords(db, view)
 
-    def _nearest(self, db: sqlite3.Connection, vector: Floats, condition: Condition, limit: int) -> list[int]:
-        return self._vectors.nearest(db, vector, condition, limit)
+    def _nearest(
+        self, db: sqlite3.Connection, view: View, vector: Floats, condition: Condition, limit: int
+    ) -> list[int]:
+        return self._vectors.nearest(db, view, vector, condition, limit)
 
     def _stored_vectors(self, db: sqlite3.Connection, ids: list[int]) -> dict[int, Floats]:
         return dict(zip(*read_vectors(db, ids), strict=True))

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from second_brain.providers.local.conditions import EVERYTHING, Condition
+from second_brain.providers.local.conditions import Condition
 from second_brain.providers.local.index_file import get_meta
+from second_brain.providers.local.view import View
 
 # Signs are stored for this many passages a row, so an edit rewrites little and loading is quick.
 SIGN_BLOCK = 256
@@ -73,11 +74,13 @@ class VectorSearch:
         self._bits: NDArray[np.uint64] = np.zeros((0, 0), np.uint64)
         self._present: NDArray[np.bool_] = np.zeros(0, bool)
 
-    def nearest(self, db: sqlite3.Connection, query: Floats, condition: Condition, limit: int) -> list[int]:
+    def nearest(self, db: sqlite3.Connection, view: View, query: Floats, condition: Condition, limit: int) -> list[int]:
         distances = self._distances(db, query)
-        size = max(2 * limit, min(max(int(len(distances) * _SHORTLIST_SHARE), SHORTEST_SHORTLIST), LONGEST_SHORTLIST))
+        distances[view.hidden[view.hidden < len(distances)]] = _FAR
+        share = int(view.totals.passages * _SHORTLIST_SHARE)
+        size = max(2 * limit, min(max(share, SHORTEST_SHORTLIST), LONGEST_SHORTLIST))
         shortlist = _smallest(distances, size)
-        if condition != EVERYTHING:
+        if condition != view.visible:
             # Most conditions exclude little, and then testing the shortlist is enough.
             allowed = _allowed(db, condition, shortlist)
             if len(allowed) < 0.75 * len(shortlist):

@@ -6,7 +6,7 @@ from second_brain.errors import ModelUnavailableError
 from second_brain.language.markup import plain_text
 from second_brain.providers.local.embedders import EmbedderChoice
 from second_brain.providers.local.index_file import get_meta
-from second_brain.providers.local.keywords import Totals
+from second_brain.providers.local.view import Totals
 from second_brain.providers.local.writer import embedding_text
 from second_brain.providers.postgres.space import Space
 from second_brain.providers.postgres.vectors import build_graph, put_vectors

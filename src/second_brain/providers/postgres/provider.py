@@ -10,7 +10,8 @@ from second_brain.providers.gathering import COLUMNS, Freshness, IndexProvider
 from second_brain.providers.local.catalogue import Catalogue
 from second_brain.providers.local.conditions import Condition, folders_meant, under
 from second_brain.providers.local.embedders import EmbedderChoice
-from second_brain.providers.local.keywords import KeywordSearch, Totals
+from second_brain.providers.local.keywords import KeywordSearch
+from second_brain.providers.local.view import View
 from second_brain.providers.postgres.keywords import PostgresKeywords
 from second_brain.providers.postgres.space import Space, SpaceTables, published_roots
 from second_brain.providers.postgres.vectors import nearest, read_vectors
@@ -37,13 +38,13 @@ class PostgresProvider(IndexProvider[SpaceTables]):
     def _roots(self, db: SpaceTables) -> dict[Path, bool]:
         return published_roots(db)
 
-    def _keywords(self, db: SpaceTables, totals: Totals, counts: dict[str, int]) -> KeywordSearch:
+    def _keywords(self, db: SpaceTables, view: View) -> KeywordSearch:
         # Taken before the embedder's name is read, this keeps it from changing during the search.
         db.execute("LOCK vectors IN ACCESS SHARE MODE")
-        return PostgresKeywords(db, totals, counts)
+        return PostgresKeywords(db, view)
 
-    def _nearest(self, db: SpaceTables, vector: Floats, condition: Condition, limit: int) -> list[int]:
-        return nearest(db, vector, condition, limit)
+    def _nearest(self, db: SpaceTables, view: View, vector: Floats, condition: Condition, limit: int) -> list[int]:
+        return nearest(db, view, vector, condition, limit)
 
     def _stored_vectors(self, db: SpaceTables, ids: list[int]) -> dict[int, Floats]:
         return read_vectors(db, ids)

@@ -8,10 +8,13 @@ import numpy as np
 from second_brain.encoders.network import Floats
 from second_brain.providers.local.conditions import EVERYTHING, Condition
 from second_brain.providers.local.index_file import get_meta
+from second_brain.providers.local.view import View
 from second_brain.providers.postgres.space import Space, SpaceTables
 
 _NARROWEST_SEARCH = 200
 _WIDEST_SEARCH = 1000
+# Hidden notes shape the graph, and so what it overlooks. A limited caller does without it while that is quick.
+_MOST_SEARCHED_EXACTLY = 50_000
 # The graph is built many times faster while it fits in memory. This holds about 300,000 vectors.
 _BUILD_MEMORY = "512MB"
 
@@ -25,7 +28,7 @@ def _halfvec(vector: Floats) -> bytes:
     return struct.pack(">HH", len(vector), 0) + vector.astype(">f2").tobytes()
 
 
-def nearest(db: SpaceTables, vector: Floats, condition: Condition, limit: int) -> list[int]:
+def nearest(db: SpaceTables, view: View, vector: Floats, condition: Condition, limit: int) -> list[int]:
     # Without an iterative scan, HNSW gives too few rows under a filter.
     db.execute(
         "SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('hnsw.ef_search', ?, true)",
@@ -37,9 +40,10 @@ def nearest(db: SpaceTables, vector: Floats, condition: Condition, limit: int) -
         query = f"SELECT passage FROM vectors {joins} WHERE {condition.sql} ORDER BY {distance} LIMIT ?"
         return [passage for (passage,) in db.execute(query, (*condition.values, str(vector.tolist()), limit))]
 
-    found = by("vector <#> ?::halfvec")
+    exact = view.visible != EVERYTHING and view.totals.passages <= _MOST_SEARCHED_EXACTLY
+    found = [] if exact else by("vector <#> ?::halfvec")
     # Even an iterative scan gives up in the end. Adding zero makes the search exact.
-    return found if len(found) == limit else by("(vector <#> ?::halfvec) + 0")
+    return found if len(found) == limit else by("(vector <#> ?::halfvec) + 0, passage")
 
 
 def read_vectors(db: SpaceTables, ids: list[int]) -> dict[int, Floats]:

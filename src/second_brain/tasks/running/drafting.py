@@ -31,7 +31,7 @@ class Drafting:
     ) -> None:
         self.has_model = model is not None
         self._settings = settings
-        experience = Experience(journal)
+        experience = Experience(journal, lambda run: access.may_show(run, scope))
 
         def notes(goal: str) -> list[Source]:
             found = access.search(scope, goal)
@@ -39,7 +39,7 @@ class Drafting:
             return found
 
         def past_runs(goal: str) -> list[RunReport]:
-            runs = experience.similar_runs(goal, lambda run: access.may_show(run, scope))
+            runs = experience.similar_runs(goal)
             cite(path for run in runs for path in run.cited)
             return [report_of(run, at_work=False) for run in runs]
 

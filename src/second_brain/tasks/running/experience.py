@@ -21,10 +21,11 @@ _RUNS_TIMED = 10
 
 
 class Experience:
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, journal: Journal, may_show: Callable[[Run], bool]) -> None:
         self._journal = journal
+        self._may_show = may_show
 
-    def similar_runs(self, goal: str, may_show: Callable[[Run], bool]) -> list[Run]:
+    def similar_runs(self, goal: str) -> list[Run]:
         wanted = _stems(goal)
 
         def overlap(entry: HistoryEntry) -> float:
@@ -32,7 +33,7 @@ class Experience:
             return len(wanted & found) / (len(wanted | found) or 1)
 
         alike = sorted((e for e in self._latest_first() if overlap(e) >= _LEAST_OVERLAP), key=overlap, reverse=True)
-        ended = (run for run in self._runs(alike) if run.status in ("succeeded", "failed") and may_show(run))
+        ended = (run for run in self._runs(alike) if run.status in ("succeeded", "failed"))
         return list(islice(ended, _MOST_SIMILAR))
 
     def step_seconds(self, tool: ToolType) -> float | None:
@@ -41,7 +42,7 @@ class Experience:
     @cached_property
     def _times(self) -> dict[ToolType, list[float]]:
         times: dict[ToolType, list[float]] = {}
-        for run in self._runs(self._latest_first()[:_RUNS_TIMED]):
+        for run in islice(self._runs(self._latest_first()), _RUNS_TIMED):
             for node in run.having("succeeded"):
                 # A step without output was settled by the person, in their own time.
                 if node.report.output and (start := node.report.started_at) and (end := node.report.ended_at):
@@ -56,7 +57,8 @@ class Experience:
     def _runs(self, entries: Iterable[HistoryEntry]) -> Iterator[Run]:
         for entry in entries:
             with suppress(NotFoundError):
-                yield Ledger(self._journal, entry.id).run
+                if self._may_show(run := Ledger(self._journal, entry.id).run):
+                    yield run
 
 
 def _stems(text: str) -> set[str]:

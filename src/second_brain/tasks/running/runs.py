@@ -9,7 +9,7 @@ from typing import Any
 
 from second_brain.config import Settings
 from second_brain.contracts.tasks import RunReport, StepStatus
-from second_brain.errors import InvalidInputError
+from second_brain.errors import InvalidInputError, NotFoundError
 from second_brain.services.journal import Journal
 from second_brain.tasks.effects import effects_of, widening
 from second_brain.tasks.running.access import Access
@@ -43,6 +43,13 @@ class Runs:
 
     def status(self, run_id: str) -> RunReport:
         return self._report(self._ledger(run_id))
+
+    def is_in_sight(self, run_id: str) -> bool:
+        try:
+            self._ledger(run_id)
+        except NotFoundError:
+            return False
+        return True
 
     def approve(self, run_id: str, fingerprint: str) -> RunReport:
         def approval(run: Run) -> Entry:
