@@ -97,6 +97,25 @@ def test_obsidians_templates_and_exclusions_are_obeyed(brain, notes, write):
     }
 
 
+@pytest.mark.parametrize("added", [["Work"], ["Work/Team"], ["Work", "Work/Team"]])
+def test_obsidians_rules_count_from_the_vault_when_a_folder_in_it_is_added(brain, notes, write, added):
+    write(".obsidian/templates.json", '{"folder": "Work/Team/Templates"}')
+    write(".obsidian/app.json", json.dumps({"userIgnoreFilters": ["Work/Team/Pay/", "Archive/", r"/draft-\d+/"]}))
+    write(".gitignore", "*.md\n")
+    for name in ("Templates/day.md", "Pay/a.md", "draft-1.md", "Archive/a.md"):
+        write(f"Work/Team/{name}", TEXT)
+    report = brain.add(*(notes / name for name in added))
+    assert (report.notes, set(reasons(report, notes / "Work/Team"))) == (1, {"Templates", "Pay", "draft-1.md"})
+
+
+def test_adding_a_folder_that_obsidian_excludes_lifts_only_the_filter_that_names_it(brain, notes, write):
+    write(".obsidian/app.json", json.dumps({"userIgnoreFilters": ["Archive/", "/salary/"]}))
+    for name in ("Archive/old.md", "Archive/salary.md"):
+        write(name, TEXT)
+    report = brain.add(notes / "Archive")
+    assert (report.notes, reasons(report, notes)) == (1, {"Archive/salary.md": "excluded in Obsidian"})
+
+
 def test_only_a_brainignore_brings_back_what_other_rules_leave_out(brain, notes, write):
     write(".obsidian/app.json", '{"userIgnoreFilters": ["old.md"]}')
     write(".gitignore", "!*.md\n*.txt\n")

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from second_brain.providers.local.catalogue import PICTURE
 
 RULE_FILES = (".gitignore", ".brainignore", ".obsidian")
 PLACEHOLDER = "cloud placeholder: not downloaded"
+_FILTERED = "excluded in Obsidian"
 # A `!pattern` meant for git must not bring back what Obsidian or a .brainignore keeps out.
 _STRENGTH = {"ignored by .gitignore": -1, "ignored by .brainignore": 1}
 _PICTURES = frozenset(".png .jpg .jpeg .gif .webp .svg .bmp .tif .tiff .heic .heif .avif .ico".split())
@@ -52,21 +54,28 @@ class Rule:
     reason: str
     test: Callable[[str], bool | None]
 
+    def opinion_on(self, path: str, is_folder: bool) -> bool | None:
+        return self.test(path[len(self.base) :].lstrip(os.sep).replace(os.sep, "/") + ("/" if is_folder else ""))
+
 
 def reason_by_rules(rules: tuple[Rule, ...], path: str, is_folder: bool) -> str | None:
     """The strongest rule that has an opinion wins; among equals the innermost, as in git."""
     for rule in reversed(sorted(rules, key=lambda rule: _STRENGTH.get(rule.reason, 0))):
-        relative = path[len(rule.base) :].lstrip(os.sep).replace(os.sep, "/") + ("/" if is_folder else "")
-        if (excluded := rule.test(relative)) is not None:
+        if (excluded := rule.opinion_on(path, is_folder)) is not None:
             return rule.reason if excluded else None
     return None
 
 
+def rules_within(rules: tuple[Rule, ...], folder: str) -> tuple[Rule, ...]:
+    """For a folder that was added though the rules leave it out whole, only Obsidian's other filters still hold."""
+    if not reason_by_rules(rules, folder, is_folder=True):
+        return rules
+    return tuple(rule for rule in rules if rule.reason == _FILTERED and not rule.opinion_on(folder, is_folder=True))
+
+
 def rules_in(folder: str) -> tuple[Rule, ...]:
     """The rules that a folder's own files set for everything below it."""
-    rules = []
-    if os.path.isdir(obsidian := os.path.join(folder, ".obsidian")):
-        rules += _obsidian_rules(folder, Path(obsidian))
+    rules = list(obsidian_rules(folder))
     if os.path.isfile(os.path.join(folder, "logseq", "config.edn")):
         rules.append(Rule(folder, "Logseq's settings and backups", lambda path: path == "logseq/" or None))
     for name in RULE_FILES[:2]:
@@ -94,7 +103,10 @@ def _ignore_file(file: Path) -> Callable[[str], bool | None]:
     return lambda path: spec.check_file(path).include
 
 
-def _obsidian_rules(folder: str, settings: Path) -> list[Rule]:
+def obsidian_rules(folder: str) -> tuple[Rule, ...]:
+    if not os.path.isdir(name := os.path.join(folder, ".obsidian")):
+        return ()
+    settings = Path(name)
     templates = [
         _setting(settings / "templates.json", "folder"),
         _setting(settings / "plugins/templater-obsidian/data.json", "templates_folder"),
@@ -106,10 +118,14 @@ def _obsidian_rules(folder: str, settings: Path) -> list[Rule]:
         is_pattern = len(text := str(text)) > 2 and text[0] == text[-1] == "/"
         with _forgiving_patterns():
             patterns.append(re.compile(text[1:-1] if is_pattern else f"^{re.escape(text)}", re.IGNORECASE))
-    return [
+    return (
         Rule(folder, "Obsidian's template folder", lambda path: path in folders or None),
-        Rule(folder, "excluded in Obsidian", lambda path: any(p.search(path) for p in patterns) or None),
-    ]
+        *(Rule(folder, _FILTERED, partial(_matches, pattern)) for pattern in patterns),
+    )
+
+
+def _matches(pattern: re.Pattern[str], path: str) -> bool | None:
+    return bool(pattern.search(path)) or None
 
 
 def _setting(file: Path, key: str) -> Any:

@@ -8,7 +8,15 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
-from second_brain.indexing.exclusions import PLACEHOLDER, Rule, reason_by_name, reason_by_rules, rules_in
+from second_brain.indexing.exclusions import (
+    PLACEHOLDER,
+    Rule,
+    obsidian_rules,
+    reason_by_name,
+    reason_by_rules,
+    rules_in,
+    rules_within,
+)
 from second_brain.indexing.signature import signature_of
 from second_brain.notes.model import UnreadableFileError
 from second_brain.services.sources import Sources
@@ -68,14 +76,12 @@ class Scanner:
         return self._scan
 
     def _visit_root(self, root: Path, only: list[tuple[str, ...]] | None) -> None:
-        """A folder added inside another keeps the outer one's rules, unless they leave it out whole."""
+        """A folder keeps the rules of a root around it, and Obsidian's rules of a vault around it, added or not."""
         rules: tuple[Rule, ...] = ()
         for folder, inner in pairwise([*reversed(root.parents), root]):
-            if self._sources.root_of(folder):
-                with suppress(OSError, UnreadableFileError):  # The outer folder's scan reports it.
-                    rules += rules_in(str(folder))
-                if reason_by_rules(rules, str(inner), is_folder=True):
-                    rules = ()
+            with suppress(OSError, UnreadableFileError):  # The outer folder's scan reports it.
+                rules += rules_in(str(folder)) if self._sources.root_of(folder) else obsidian_rules(str(folder))
+            rules = rules_within(rules, str(inner))
         self._visit(str(root), rules, 0, only)
 
     def _visit(self, path: str, rules: tuple[Rule, ...], depth: int, only: list[tuple[str, ...]] | None) -> None:
