@@ -165,6 +165,42 @@ def test_sync_watch_reports_edits_until_interrupted(keywords_only, brain, notes,
             watcher.kill()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems watch a whole tree at once")
+@pytest.mark.parametrize("arrives_later", [False, True])
+def test_watching_goes_on_around_an_unreadable_folder(keywords_only, brain, notes, write, tmp_path, arrives_later):
+    brain.add(notes)
+    write("car.md", "The car is blue.")
+    tree = tmp_path / "tree" if arrives_later else notes / "tree"
+    # Folders are listed in any order, so there are some on either side of the shut one.
+    names = [*"abcd", "shut", *"wxyz"]
+    for name in names:
+        (tree / name).mkdir(parents=True)
+    (tree / "shut/a.md").write_text("The van is white.", encoding="utf-8")
+    (tree / "shut").chmod(0)
+    # Root reads anything, so the command gives that power up.
+    humble = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+    command = [*humble, sys.executable, "-m", "second_brain", "sync", "--watch"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as watcher:
+        try:
+            eventually(lambda: brain.status().notes == 1)
+            tree.rename(notes / "tree")
+            write("bike.md", "The bike is green.")
+            eventually(lambda: brain.status().notes == 2)
+            for name in [*"abcdwxyz", "new"]:
+                write(f"tree/{name}/one.md", "Text.")
+            eventually(lambda: brain.status().notes == 11)
+            for name in [*"abcdwxyz", "new"]:
+                write(f"tree/{name}/two.md", "Text.")
+            eventually(lambda: brain.status().notes == 20)
+            (notes / "tree/shut").chmod(0o700)
+            eventually(lambda: brain.status().notes == 21)
+            write("tree/shut/b.md", "Text.")
+            eventually(lambda: brain.status().notes == 22)
+        finally:
+            watcher.kill()
+        assert watcher.stderr.read().count(f"{notes / 'tree/shut'} cannot be read") == 1
+
+
 def test_a_question_leaves_long_embedding_to_a_process_that_finishes_it(brain, cli, home, notes, write):
     brain.add(notes)
     write("car.md", "The car is blue.")
