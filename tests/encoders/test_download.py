@@ -7,6 +7,7 @@ import shutil
 import socket
 import ssl
 import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -91,6 +92,25 @@ def test_a_model_comes_from_hf_endpoint_once_for_every_home(cli, notes, mirror, 
     mirror.asked.clear()
     second = cli("add", notes, "--json", env={"HF_ENDPOINT": mirror.url, "SECOND_BRAIN_HOME": tmp_path / "other"})
     assert (json.loads(second.stdout)["embedded"], mirror.asked) == (2, [])
+
+
+DIE_BEFORE_THE_WEIGHTS_ARE_MOVED = """
+import os, sys
+from huggingface_hub import file_download
+from second_brain import Brain
+move = file_download._chmod_and_move
+file_download._chmod_and_move = lambda part, to: os._exit(9) if to.name == sys.argv[2] else move(part, to)
+Brain().add(sys.argv[1])
+"""
+
+
+def test_what_a_killed_download_left_goes_with_the_next(cli, notes, mirror, tiny_model, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", mirror.url)
+    weights = hashlib.sha256((tiny_model / "model.safetensors").read_bytes()).hexdigest()
+    subprocess.run([sys.executable, "-c", DIE_BEFORE_THE_WEIGHTS_ARE_MOVED, notes, weights], timeout=300)
+    assert list(tmp_path.rglob("*.incomplete"))
+    assert json.loads(cli("add", notes, "--json").stdout)["embedded"] == 2
+    assert list(tmp_path.rglob("*.incomplete")) == []
 
 
 def test_a_download_goes_through_the_proxy_and_then_serves_without_a_network(cli, notes, mirror, closed_port, tmp_path):

@@ -6,6 +6,7 @@ import logging
 import re
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from second_brain.encoders.download import fetch_checkpoint
@@ -60,9 +61,20 @@ def converted_model(cache: Path, name: str, job: str, precision: str = "int8") -
 
 def _convert(name: str, folder: Path, job: str, precision: str) -> None:
     logger.info("Fetching %s; this happens once.", name)
-    arguments = [str(fetch_checkpoint(name)), str(folder), job, precision]
+    checkpoint = fetch_checkpoint(name)
+    if checkpoint.parent.name == "snapshots":
+        _remove_broken_downloads(checkpoint.parent.with_name("blobs"))
+    arguments = [str(checkpoint), str(folder), job, precision]
     command = [sys.executable, "-P", "-m", "second_brain.encoders.convert", *arguments]
     result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
     if result.returncode:
         cause = result.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise ModelUnavailableError(f"{name} cannot be used: {cause}")
+
+
+def _remove_broken_downloads(blobs: Path) -> None:
+    """The hub's client never goes back to a download that was killed. Once the file is whole, none is under way."""
+    for part in blobs.glob("*.incomplete"):
+        if (blobs / part.name.partition(".")[0]).exists():
+            with suppress(OSError):
+                part.unlink()

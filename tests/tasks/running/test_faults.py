@@ -11,6 +11,20 @@ import os
 from second_brain.tasks.running.scheduler import Scheduler
 Scheduler._record = lambda *arguments: os._exit(9)
 """
+DIE_WITH_A_DRAFT = """
+import os, pathlib
+pathlib.Path.replace = lambda *arguments: os._exit(9)
+"""
+
+
+@pytest.mark.parametrize("ending", ["cancel_run", "delete_history"])
+def test_the_draft_of_a_killed_write_goes_when_its_run_is_given_up(open_brain, drive, tmp_path, ending):
+    brain = open_brain()
+    run_id = approved(brain, plan(save("one", "out/a.txt")), workspace=tmp_path / "work")
+    assert drive(run_id, DIE_WITH_A_DRAFT).wait(DEADLINE) == 9
+    assert list((tmp_path / "work/out").iterdir())
+    getattr(brain, ending)(run_id)
+    assert list((tmp_path / "work/out").iterdir()) == []
 
 
 def branch(name):

@@ -22,6 +22,7 @@ from second_brain.tasks.running.report import report_of
 from second_brain.tasks.running.stopping import in_background
 from second_brain.tasks.running.storage import RunStorage
 from second_brain.tasks.running.workspaces import make_workspace
+from second_brain.tasks.tools.files import discard_drafts
 
 OnUpdate = Callable[[RunReport], None]
 _DECISIONS: dict[str, StepStatus] = {"retry": "pending", "succeeded": "succeeded", "failed": "failed"}
@@ -205,6 +206,7 @@ class Runs:
         ledger.add(Entry(kind="cancelled", status="cancelled"))
         if ledger.run.status == "cancelled" and not self._storage.is_claimed(ledger.run.run_id, _STOPPING_SECONDS):
             wind_up(ledger)
+            discard_drafts(self._storage.scratch(ledger.run.run_id))
 
     def _tell(self, ledger: Ledger, shown: int, on_update: OnUpdate | None) -> int:
         if on_update and len(ledger.refresh().entries) > shown:

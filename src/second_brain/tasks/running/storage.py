@@ -13,6 +13,7 @@ from second_brain.config import make_private_folder
 from second_brain.services.journal import Journal
 from second_brain.tasks.running.checkpoints import Checkpoints
 from second_brain.tasks.running.ledger import Ledger
+from second_brain.tasks.tools.files import discard_drafts
 
 _CHECKPOINTS = "dbos.db"
 _LOCK = "lock"
@@ -81,6 +82,7 @@ class RunStorage:
                 from second_brain.tasks.running.durable import DurableCheckpoints
 
                 DurableCheckpoints(self._folder / _CHECKPOINTS).erase(folder.name)
+            discard_drafts(folder)
             shutil.rmtree(folder, ignore_errors=True)
 
     def close(self) -> None:

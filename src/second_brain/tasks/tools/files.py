@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from second_brain.tasks.tools.workspace import LARGEST_FILE, locate, read_text
 
 _MOST_ENTRIES = 10_000
 _DRAFT = ".brain-draft"
+_PLACE = "folder-of-"
 # An append replaces the whole file, so two at once would lose one.
 _writing = threading.Lock()
 
@@ -47,6 +49,14 @@ def use_files(inputs: FileInputs, context: StepContext) -> dict[str, Any]:
         raise StepFailedError(f"Cannot {action} {inputs.path!r}: {error.strerror}.") from error
 
 
+def discard_drafts(scratch: Path) -> None:
+    """Take away what killed writes left in the workspace. Only for a run that will not go on."""
+    for place in scratch.glob(f"writes/{_PLACE}*"):
+        with suppress(OSError):
+            for draft in Path(os.fsdecode(place.read_bytes())).glob(f".{place.name.removeprefix(_PLACE)}.*{_DRAFT}"):
+                draft.unlink(missing_ok=True)
+
+
 def _entries(folder: Path) -> list[str]:
     with os.scandir(folder) as found:
         names = [
@@ -67,6 +77,7 @@ def _write_once(target: Path, path: str, content: bytes, context: StepContext, *
     mark = marks / f"{context.file_name}.{secrets.token_hex(4)}"
     draft = target.with_name(f".{mark.name}{_DRAFT}")
     marks.mkdir(parents=True, exist_ok=True)
+    (marks / f"{_PLACE}{context.file_name}").write_bytes(bytes(target.parent))
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
         with draft.open("xb") as file:
