@@ -84,6 +84,23 @@ def test_a_note_forgotten_while_its_disk_is_away_stays_forgotten(brain, notes, w
     assert brain.sync().notes == 0
 
 
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "add ., forget old, forget ., add .",
+        "add old, forget old, add .",
+        "add ., forget old, forget ., add car.md, forget car.md, add car.md, add .",
+    ],
+)
+def test_a_forgotten_path_stays_out_until_that_very_path_is_added(brain, notes, write, steps):
+    write("car.md", "The car is blue.")
+    write("old/car.md", "The car is red.")
+    for verb, name in map(str.split, steps.split(", ")):
+        report = getattr(brain, verb)(notes / name)
+    assert report.notes == 1
+    assert brain.add(notes / "old").notes == 2
+
+
 def test_forgetting_what_is_not_indexed_is_refused(brain, notes):
     brain.add(notes)
     with pytest.raises(NotFoundError, match="is not in the index"):

@@ -19,6 +19,7 @@ from second_brain.contracts import (
     RetrievalRequest,
     Source,
 )
+from second_brain.deps.anchored_recall import AnchoredRecall
 from second_brain.deps.integrations import Integrations
 from second_brain.deps.running import run_folder, run_storage
 from second_brain.deps.shared_notes import SharedNotes
@@ -26,7 +27,9 @@ from second_brain.deps.stores import Stores
 from second_brain.encoders.embedder import Embedder
 from second_brain.encoders.service import RerankService
 from second_brain.errors import BrainError, ChatModelError, StorageError
+from second_brain.indexing.anchors import Anchors
 from second_brain.indexing.embedding import VectorFiller
+from second_brain.indexing.folder_index import let_back_in, sources_of_folder
 from second_brain.indexing.indexer import Indexer, Progress
 from second_brain.indexing.library import Library, inbox_for, listed, scope_of
 from second_brain.indexing.sync import Synchroniser
@@ -67,7 +70,8 @@ class Parts:
         self.settings = settings
         self.notes = notes
         self.state = open_state(settings.home)
-        self.registry = SourceRegistry(self.state)
+        self.registry = SourceRegistry(self.state, settings.home, inbox_for(settings, Scope()))
+        self.registry.find_inbox()
         self.folder_indexes = settings.home / "folder-indexes"
         self.calibration = settings.home / "calibration.json"
         self._only = Root.at(notes) if notes else None
@@ -83,6 +87,9 @@ class Parts:
         if self.stores.postgres and not notes:
             self.shared = SharedNotes(self.stores.postgres, self.index, self.sources, self.embedders, settings)
         self.indexer = self.shared.indexer if self.shared else self._indexer_for(self.index)
+        self._anchors = Anchors(
+            self.shared.indexer.machine if self.shared else "", self._catalogue(Scope()).sources_for
+        )
         self.journal = self.stores.journal
         self.integrations = Integrations(settings, self.embedders)
         self.rerank_service = self.integrations.rerank_service
@@ -101,7 +108,7 @@ class Parts:
         if self._only is None:
             return self.registry.current()
         inbox = inbox_for(self.settings, Scope((self._only.path,)))
-        return Sources((self._only, Root.at(inbox)) if inbox.exists() else (self._only,))
+        return sources_of_folder(self.index.folder, [self._only, Root.at(inbox)] if inbox.exists() else [self._only])
 
     def library(
         self, include: Sequence[PathName], exclude: Sequence[PathName], *, private: bool, progress: Progress | None
@@ -109,14 +116,18 @@ class Parts:
         def folder_indexers() -> list[Indexer]:
             return [self._indexer_for(IndexFile(folder)) for folder in self.folder_indexes.glob("*/")]
 
+        if self.notes:
+            let_back_in(self.index.folder)
         named = [name for names in (include, exclude) for name in listed(names)]
+        scope = scope_of(include, exclude, private, self._catalogue(Scope()).sources_for(named))
         return Library(
             self.settings,
             self.registry,
             self.sources,
             self.indexer,
             notes=self.notes,
-            scope=scope_of(include, exclude, private, self._catalogue(Scope()).sources_for(named)),
+            scope=self._anchors.anchored(scope),
+            confirm_scope=self._anchors.confirm,
             progress=progress,
             other_indexers=folder_indexers,
             catalogue_for=self._catalogue,
@@ -158,12 +169,19 @@ class Parts:
         return Planner(self.recall(scope), store, traces)
 
     def recall(self, scope: Scope) -> RecallOrchestrator:
-        return RecallOrchestrator(self.memory_service(scope), self.rerank_service, config=self.recall_config())
+        memory, config = self.memory_service(scope), self.recall_config()
+        return AnchoredRecall(memory, self.rerank_service, config, lambda: self._anchors.confirm(scope))
 
     def visibility(self, scope: Scope) -> Callable[[str], bool]:
         """Whether a note may be shown to a caller with this scope."""
-        is_visible = self._catalogue(scope).is_visible
-        return lambda path: scope == Scope() or self.indexer.mending(lambda: is_visible(path))
+        catalogue = self._catalogue(scope)
+
+        def is_visible(path: str) -> bool:
+            visible = scope == Scope() or self.indexer.mending(lambda: catalogue.is_visible(path))
+            self._anchors.confirm(scope)
+            return visible
+
+        return is_visible
 
     def chat_model(self, name: str | None = None) -> "ChatModel | None":
         from second_brain.llm.chat_model import chat_model_for

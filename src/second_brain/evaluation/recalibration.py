@@ -1,7 +1,6 @@
 """Bends the confidence to a person's own questions, with a slope and a shift on its log-odds."""
 
 import json
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from second_brain.errors import InvalidInputError
 from second_brain.evaluation.figures import Outcome
 from second_brain.evaluation.logistic import fit_logistic
 from second_brain.recall.confidence import read_calibration
+from second_brain.services.drafts import draft_in
 
 FEWEST_OF_EACH = 5
 # Few questions should move the shipped calibration only a little.
@@ -35,6 +35,7 @@ def recalibrate(outcomes: Sequence[Outcome], file: Path) -> None:
         raise InvalidInputError(
             f"--fit needs at least {FEWEST_OF_EACH} questions that the notes answer, and as many that they don't."
         )
-    draft = file.with_suffix(f".{os.getpid()}.tmp")
-    draft.write_text(json.dumps({"format": 1, "setups": read_calibration(file) | fitted}, indent=2), encoding="utf-8")
-    draft.replace(file)
+    with draft_in(file.parent, home=file.parent) as draft:
+        calibration = {"format": 1, "setups": read_calibration(file) | fitted}
+        draft.write_text(json.dumps(calibration, indent=2), encoding="utf-8")
+        draft.replace(file)

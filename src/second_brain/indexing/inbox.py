@@ -3,7 +3,7 @@
 import json
 import os
 import re
-import tempfile
+from contextlib import suppress
 from datetime import date
 from itertools import count
 from pathlib import Path
@@ -12,6 +12,7 @@ from second_brain.contracts import SavedNote
 from second_brain.errors import InvalidInputError, StorageError
 from second_brain.indexing.exclusions import reason_by_name
 from second_brain.notes.links import tag_name
+from second_brain.services.drafts import draft_in
 
 LONGEST_NOTE_CHARACTERS = 1_000_000
 _TITLE_WORDS = 8
@@ -31,7 +32,7 @@ def checked_title(text: str, title: str | None) -> str:
 
 
 def write_note(
-    inbox: Path, text: str, title: str | None, tags: list[str], *, generated: bool, private: bool = False
+    inbox: Path, home: Path, text: str, title: str | None, tags: list[str], *, generated: bool, private: bool = False
 ) -> SavedNote:
     """Raises InvalidInputError for empty or huge text, and StorageError if the inbox cannot be written."""
     title = checked_title(text, title)
@@ -45,31 +46,27 @@ def write_note(
         name = ""  # The scan would leave such a file out.
     try:
         inbox.mkdir(parents=True, exist_ok=True)
-        return SavedNote(path=str(_publish(inbox, f"{date.today()} {name}".strip(), content)), title=title)
+        with draft_in(inbox, home) as draft:
+            return SavedNote(path=str(_publish(draft, f"{date.today()} {name}".strip(), content)), title=title)
     except OSError as error:
         raise StorageError(f"Cannot write a note in {inbox}: {error.strerror}. Nothing was saved.") from error
 
 
-def _publish(inbox: Path, stem: str, content: bytes) -> Path:
-    descriptor, draft = tempfile.mkstemp(".tmp", ".", inbox)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        for number in count(1):
-            path = inbox / (f"{stem}.md" if number == 1 else f"{stem} ({number}).md")
-            try:
-                _move_unless_taken(draft, path)
-                break
-            except FileExistsError:
-                continue
-        return path
-    finally:
-        Path(draft).unlink(missing_ok=True)
+def _publish(draft: Path, stem: str, content: bytes) -> Path:
+    draft.touch(0o600)
+    with draft.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    for number in count(1):
+        path = draft.with_name(f"{stem}.md" if number == 1 else f"{stem} ({number}).md")
+        with suppress(FileExistsError):
+            _move_unless_taken(draft, path)
+            break
+    return path
 
 
-def _move_unless_taken(draft: str, path: Path) -> None:
+def _move_unless_taken(draft: Path, path: Path) -> None:
     try:
         os.link(draft, path)
     except FileExistsError:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO
 
 from second_brain.indexing.loading import MEGABYTE, load_note
+from second_brain.indexing.retries import CRASHED, TOO_SLOW
 from second_brain.notes.model import UnreadableFileError
 from second_brain.providers.local.writer import PreparedNote
 
@@ -48,9 +49,9 @@ class IsolatedReader:
                 if outcome := self._outcomes.get(timeout=_LOOK_UP_SECONDS):
                     return outcome
                 self.close()
-                return "its reader crashed; the file may be damaged"
+                return f"{CRASHED}; the file may be damaged"
         self.close()
-        return f"not read within the limit of {LONGEST_READ_SECONDS:g} seconds"
+        return f"{TOO_SLOW} of {LONGEST_READ_SECONDS:g} seconds"
 
     def close(self) -> None:
         if process := self._process:

@@ -12,6 +12,7 @@ from second_brain.config import Settings
 from second_brain.contracts import IndexStatus, NotePage, RetrievalFilters, SavedNote, SyncReport
 from second_brain.errors import InvalidInputError, NotFoundError
 from second_brain.indexing.background import finish_in_background
+from second_brain.indexing.folder_index import keep_out
 from second_brain.indexing.indexer import Indexer, Progress
 from second_brain.indexing.paths import absolute_path, existing_path
 from second_brain.indexing.sync import Changes
@@ -20,6 +21,7 @@ from second_brain.providers.local.catalogue import Catalogue
 from second_brain.providers.local.conditions import folders_meant
 from second_brain.providers.local.index_file import IndexRebuiltError
 from second_brain.providers.scope import Scope
+from second_brain.services.drafts import remove_abandoned_drafts
 from second_brain.services.sources import SourceRegistry, Sources
 
 # A scan quicker than this runs before every question; a slower one takes at most a twentieth of the time.
@@ -76,6 +78,7 @@ class Library:
         *,
         notes: Path | None,
         scope: Scope,
+        confirm_scope: Callable[[Scope], None],
         progress: Progress | None,
         other_indexers: Callable[[], list[Indexer]],
         catalogue_for: Callable[[Scope], Catalogue],
@@ -87,19 +90,24 @@ class Library:
         self._notes = notes
         self._progress = progress
         self._other_indexers = other_indexers
-        self._whole_inbox = inbox_for(settings, Scope())
+        self._confirm_scope = confirm_scope
         self._inbox = inbox_for(settings, Scope((notes,)) if notes else scope)
         self.scope = replace(scope, include=(*scope.include, self._inbox)) if scope.include else scope
         self._catalogue = catalogue_for(self.scope)
         self._watcher: Watcher | None = None
         self._next_scan = 0.0
+        for folder in {settings.home, inbox_for(settings, Scope()), self._inbox}:
+            remove_abandoned_drafts(folder, settings.home)
 
     def add(self, names: Sequence[str | os.PathLike[str]]) -> SyncReport:
         self._refuse_in_one_folder("add")
         paths = [existing_path(name) for name in names]
         for path in paths:
             self._registry.add(path)
-        return self._report(self._indexer.sync(paths, progress=self._progress))
+        changes = self._indexer.sync(paths, progress=self._progress)
+        forgotten = filter(self._sources().is_forgotten, paths)
+        changes.notices += [f"{path} was forgotten while it was being added." for path in forgotten]
+        return self._report(changes)
 
     def sync(self) -> SyncReport:
         return self._report(self._indexer.sync(progress=self._progress))
@@ -116,13 +124,13 @@ class Library:
         holder = sources.root_of(path)
         inside = holder is not None and (os.path.lexists(path) or holder.is_missing())
         known = inside or any(root.path.is_relative_to(path) for root in sources.roots)
+        # Marked before it is erased: an indexer that writes after the erasure then finds the mark.
         if known:
             self._registry.forget(path)
-            if self._whole_inbox.is_relative_to(path) and self._whole_inbox.exists():
-                self._registry.forget(self._whole_inbox, keep_out=True)
         removed = [self._indexer.mending(lambda: self._indexer.erase(path))]
         for cached in self._other_indexers():
             with suppress(IndexRebuiltError), closing(cached.index):
+                keep_out(cached.index.folder, path)
                 removed.append(cached.erase(path))
         if not known and not any(removed):
             raise NotFoundError(f"{path} is not in the index. `brain status` lists what is.")
@@ -135,17 +143,18 @@ class Library:
 
         if not self.scope.allows(self._inbox):
             raise InvalidInputError("The inbox is among the excluded folders, so nothing can be remembered here.")
-        saved = write_note(self._inbox, text, title, tags, generated=generated, private=private)
+        self._confirm_scope(self.scope)
+        saved = write_note(self._inbox, self._settings.home, text, title, tags, generated=generated, private=private)
         path = Path(saved.path)
-        # Adding a forgotten inbox again would bring its old notes back.
-        self._registry.add(path if self._registry.current().is_forgotten(path) else self._whole_inbox)
+        self._registry.add_remembered(path)
         self._indexer.catch_up([path])
         return saved
 
     def status(self) -> IndexStatus:
         if self._watcher:
             self._watcher.searchable.wait(_FIRST_PASS_SECONDS)
-        return self._indexer.mending(self._catalogue.status)
+        with self._in_scope():
+            return self._indexer.mending(self._catalogue.status)
 
     def read_note(self, name: str, heading: str | None, page: int) -> NotePage:
         with self.fresh(None):
@@ -179,9 +188,19 @@ class Library:
             if spent > _QUICK_SCAN_SECONDS and not (changes.added or changes.updated):
                 self._next_scan = time.monotonic() + min(spent * _SCAN_PAUSE_FACTOR, _LONGEST_SCAN_PAUSE)
             behind = changes.behind
-        yield
+        with self._in_scope():
+            yield
         if behind and self._settings.background:
             finish_in_background(self._settings, self._indexer.index.folder, self._notes)
+
+    @contextmanager
+    def _in_scope(self) -> Iterator[None]:
+        """Neither a result nor an error comes out if a folder that the scope names has moved."""
+        self._confirm_scope(self.scope)
+        try:
+            yield
+        finally:
+            self._confirm_scope(self.scope)
 
     def _report(self, changes: Changes) -> SyncReport:
         return SyncReport(

@@ -5,6 +5,7 @@ import os
 from datetime import date
 from pathlib import Path
 
+from second_brain.indexing.retries import TOO_HUNGRY
 from second_brain.indexing.signature import signature_to_store
 from second_brain.notes.formats import LIGHT_EXTENSIONS
 from second_brain.notes.model import UnreadableFileError
@@ -38,7 +39,7 @@ def load_note(path: Path, date_order: str | None) -> PreparedNote:
     except OSError as error:
         raise UnreadableFileError(f"{CANNOT_BE_READ}: {error.strerror or error}") from error
     except MemoryError as error:
-        raise UnreadableFileError("reading it takes more memory than is allowed") from error
+        raise UnreadableFileError(TOO_HUNGRY) from error
     except Exception as error:
         cause = " ".join(str(error).split())[:120] or type(error).__name__
         raise UnreadableFileError(f"damaged, or not really a {path.suffix.lower()} file: {cause}") from error

@@ -17,6 +17,7 @@ from second_brain.providers.local.view import Totals
 from second_brain.providers.postgres.embedding import embed_batch, waiting_batches
 from second_brain.providers.postgres.publisher import Publisher
 from second_brain.providers.postgres.space import Space
+from second_brain.services.drafts import draft_in
 from second_brain.services.sources import Sources
 from second_brain.services.sqlite import MAKE_ROOM
 
@@ -28,14 +29,12 @@ _BATCH = 128
 
 def _machine_of(home: Path) -> str:
     """A name for this home that outlives its index. Creating the file is all or nothing."""
-    from filelock import FileLock
-
     file = home / "machine-id"
     try:
         if not file.exists():
-            with FileLock(home / "machine-id.lock"):
+            with draft_in(home, home) as draft:
                 if not file.exists():
-                    (draft := file.with_suffix(".new")).write_text(uuid.uuid4().hex, encoding="utf-8")
+                    draft.write_text(uuid.uuid4().hex, encoding="utf-8")
                     draft.replace(file)
         return file.read_text(encoding="utf-8", errors="replace").strip()
     except OSError as error:
@@ -58,7 +57,8 @@ class PublishingIndexer(Indexer):
         self._sources = sources
         self._embedders = embedders
         self._workers = settings.workers
-        self._publisher = Publisher(self.space, index, sources, _machine_of(settings.home))
+        self.machine = _machine_of(settings.home)
+        self._publisher = Publisher(self.space, index, sources, self.machine)
         self._held_back = False
 
     def sync(

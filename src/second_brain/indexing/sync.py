@@ -2,14 +2,15 @@
 
 import os
 import time
-from collections.abc import Callable, Collection, Iterator
-from contextlib import closing
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
 from second_brain.config import Settings
 from second_brain.contracts import IndexProgress
+from second_brain.indexing import retries
 from second_brain.indexing.isolation import IsolatedReader, Outcome, outcome_of
 from second_brain.indexing.loading import CANNOT_BE_READ, content_digest
 from second_brain.indexing.scan import Scan, Scanner, is_placeholder
@@ -18,7 +19,7 @@ from second_brain.notes.formats import LIGHT_EXTENSIONS
 from second_brain.providers.gathering import WAITING
 from second_brain.providers.local.conditions import EVERYTHING, under
 from second_brain.providers.local.index_file import IndexFile, get_meta, set_meta
-from second_brain.providers.local.writer import writing
+from second_brain.providers.local.writer import IndexWriter, writing
 from second_brain.services.sources import Sources
 
 _COMMIT_SECONDS = 0.5
@@ -88,23 +89,29 @@ class Synchroniser:
             skipped = {row["path"]: row for row in db.execute(f"SELECT * FROM skipped WHERE {where.sql}", where.values)}
         own = [settings.home, settings.model_cache]
         scan = Scanner(self._sources(), own, follow_links=settings.follow_links).scan(within)
+        failed = {path: row["signature"] for path, row in skipped.items() if retries.may_pass(row["reason"])}
         stale = [
             path
             for path, signature in scan.files.items()
-            if signature != (skipped[path]["signature"] if path in skipped else indexed.get(path))
+            if path not in failed
+            and signature != (skipped[path]["signature"] if path in skipped else indexed.get(path))
             and (path not in indexed or path in skipped or self.has_changed(path, indexed[path]))
         ]
+        due = [path for path in failed if path in scan.files and retries.is_due(scan.files[path], failed[path])]
         changes = Changes()
-        if not patient:
+        if patient:
+            stale += due
+        else:
             # A file that proved slow is not tried again by every question.
             put_off = {path for path in stale if path in skipped and skipped[path]["signature"] == _later(scan, path)}
             stale = [path for path in stale if path not in put_off]
-            changes.behind = any(skipped[path]["reason"] == WAITING for path in put_off)
+            changes.behind = bool(due) or any(skipped[path]["reason"] == WAITING for path in put_off)
+            stale += [path for path in due if not failed[path].startswith(scan.files[path])]
         # New files come first, so that a renamed note finds its vectors even if its old name is in use again.
         stale.sort(key=lambda path: path in indexed)
         with closing(IsolatedReader(settings.date_order)) as isolated:
             outcomes = self._outcomes(stale, scan, isolated, should_stop, patient)
-            self._store(outcomes, len(stale), scan, indexed.keys(), changes, progress)
+            self._store(outcomes, len(stale), scan, indexed.keys(), failed, changes, progress)
         # Removals come last, so that a renamed note finds its old vectors.
         gone = [
             path
@@ -118,13 +125,22 @@ class Synchroniser:
             if path not in skipped or skipped[path]["reason"] != reason
         }
         if gone or unlisted:
-            with writing(self._index) as writer:
+            with self._writing() as (writer, sources):
                 for path in gone:
                     writer.remove(path)
                 for path, reason in unlisted.items():
-                    writer.skip(path, reason, None, keep_note=Path(path) in scan.kept)
+                    # A forgotten path is listed as such, but nothing in it is.
+                    if sources.holds(Path(path)) or sources.holds(Path(path).parent):
+                        writer.skip(path, reason, None, keep_note=Path(path) in scan.kept)
         changes.removed += sum(path in indexed and Path(path) not in scan.kept for path in [*gone, *unlisted])
         return changes
+
+    @contextmanager
+    def _writing(self) -> Iterator[tuple[IndexWriter, Sources]]:
+        """`forget` marks a path and then erases it. So sources that are read under the write lock either have the
+        mark, or the erasure is still to come."""
+        with writing(self._index) as writer:
+            yield writer, self._sources()
 
     def _outcomes(
         self, paths: list[str], scan: Scan, isolated: IsolatedReader, should_stop: Callable[[], bool], patient: bool
@@ -145,7 +161,10 @@ class Synchroniser:
             return should_stop() or (not patient and time.monotonic() >= deadline)
 
         for path in sorted(documents, key=lambda path: size_in(scan.files[path])):
-            yield path, None if give_up() else isolated.read(path, give_up)
+            if give_up():
+                yield path, None
+            elif self._sources().holds(Path(path)):
+                yield path, isolated.read(path, give_up)
 
     def _store(
         self,
@@ -153,6 +172,7 @@ class Synchroniser:
         total: int,
         scan: Scan,
         indexed: Collection[str],
+        failed: Mapping[str, str],
         changes: Changes,
         progress: Callable[[IndexProgress], None],
     ) -> None:
@@ -160,14 +180,15 @@ class Synchroniser:
         if total:
             progress(IndexProgress(stage="reading", done=0, total=total))
         for batch in _by_time(outcomes):
-            with writing(self._index) as writer:
+            with self._writing() as (writer, sources):
                 for path, outcome in batch:
+                    if not sources.holds(Path(path)):
+                        continue
                     if outcome is None:
                         writer.skip(path, WAITING, _later(scan, path), keep_note=True)
                         changes.behind = True
                     elif isinstance(outcome, str):
-                        may_pass = outcome.startswith(CANNOT_BE_READ)
-                        writer.skip(path, outcome, _later(scan, path) if may_pass else scan.files[path])
+                        writer.skip(path, outcome, _after_refusal(scan, path, outcome, failed.get(path)))
                         changes.removed += path in indexed
                     else:
                         writer.put(outcome)
@@ -189,6 +210,13 @@ class Synchroniser:
 def _later(scan: Scan, path: str) -> str:
     """A signature that no file has, so that a patient pass still reads it."""
     return f"{scan.files[path]} waiting"
+
+
+def _after_refusal(scan: Scan, path: str, reason: str, stored: str | None) -> str:
+    """The file's own signature, unless it is worth reading again before it changes."""
+    if retries.may_pass(reason):
+        return retries.after_failure(scan.files[path], stored)
+    return _later(scan, path) if reason.startswith(CANNOT_BE_READ) else scan.files[path]
 
 
 def _by_time(items: Iterator[T]) -> Iterator[list[T]]:

@@ -46,7 +46,7 @@ class Publisher:
             sent = self._send_notes([root.path for root in sources.roots if root.is_missing()])
             self._send_vectors()
             build_graph(self._space)
-            self._finish(sources, stamp, analyse=sent >= _MANY_NOTES)
+            self._finish(stamp, analyse=sent >= _MANY_NOTES)
             return sent
 
     def erase(self, path: Path) -> int:
@@ -115,12 +115,13 @@ class Publisher:
             with self._space.write() as db, self._index.read() as local:
                 copy_vectors(db, local, waiting[start : start + _PASSAGES_A_COMMIT])
 
-    def _finish(self, sources: Sources, stamp: str, *, analyse: bool) -> None:
+    def _finish(self, stamp: str, *, analyse: bool) -> None:
         machine = self._machine
         with self._space.write() as db, self._index.read() as local:
             for table in ("roots", "skipped", "machines"):
                 db.execute(f"DELETE FROM {table} WHERE machine = ?", (machine,))
-            db.copy("roots", [(str(root.path), machine) for root in sources.roots])
+            # Read under the lock, so that a folder forgotten meanwhile is not listed again.
+            db.copy("roots", [(str(root.path), machine) for root in self._sources().roots])
             db.copy("skipped", [(*row, machine) for row in local.execute("SELECT path, reason FROM skipped")])
             db.copy("machines", [(machine, stamp)])
             if analyse:
