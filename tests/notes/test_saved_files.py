@@ -109,6 +109,7 @@ PATHOLOGICAL = {
     "colons": "-----BEGIN " + "PRIVATE KEY-----\n" + "a: " * 30_000,
     "open drawers": ":PROPERTIES:\n#+begin_src\n" * 4000,
     "front matter": "---\ntags: " + "[" * 100_000 + "\n---",
+    "privacy marks": "private" + " " * 50_000 + "\n" + "[(" * 20_000 + "\n" + "private: " * 5000,
     "diary": "## 2024-01-01\nx\n## 2024-01-02\ny\n" * 2000,
 }
 

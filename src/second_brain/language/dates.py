@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime, time, timedelta
 
 from second_brain.language.terms import fold
 
@@ -95,3 +95,21 @@ def _read(match: re.Match[str], order: str | None) -> WrittenDate | None:
 
 def spoken_date(day: date) -> str:
     return f"{day.day} {day:%B %Y}"
+
+
+def day_of(moment: datetime) -> date:
+    """The person's day. Programs write UTC wherever they are, so that is moved to this machine's zone.
+
+    Any other offset says where the person was, and UTC's exact midnight is how programs write a bare date.
+    """
+    is_utc = moment.utcoffset() == timedelta(0) and moment.time() != time()
+    return (moment.astimezone() if is_utc else moment).date()
+
+
+def stamped_day(text: str) -> date | None:
+    """The person's day, if the text is an ISO 8601 time with a zone."""
+    try:
+        moment = datetime.fromisoformat(text)
+        return day_of(moment) if moment.tzinfo and ":" in text else None
+    except (ValueError, OverflowError, OSError):
+        return None

@@ -7,9 +7,9 @@ from typing import Any
 
 from second_brain.language.markup import one_line
 from second_brain.notes.decoding import decode
-from second_brain.notes.front_matter import is_true
 from second_brain.notes.markdown import markdown_outline
 from second_brain.notes.model import Outline, Place, UnreadableFileError
+from second_brain.notes.privacy import is_declared_private, stray_mark
 from second_brain.notes.structure import HeadingPath, OutlineBuilder, line_offsets
 
 _Item = dict[str, Any]
@@ -31,7 +31,7 @@ def read_canvas(data: bytes) -> Outline:
         file = _field(node, "file")
         text = _field(node, "text") or _field(node, "url") or (file and f"[[{file}]]")
         card, place, box = markdown_outline(text), Place("line", lines.get(_field(node, "id"), 1)), _box(node)
-        private |= is_true(card.properties.get("private"))
+        private |= is_declared_private(card) or stray_mark(text) is not None
         around = tuple(name[: HeadingPath.LONGEST] for area, name in groups if name and box and _holds(area, box))
         for block in card.blocks:
             builder.path.headings = around + block.headings

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 from pathlib import PurePath
 
-from second_brain.language.dates import find_date
+from second_brain.language.dates import find_date, stamped_day
 from second_brain.language.markup import without_code
 from second_brain.language.sentences import find_speakers
 from second_brain.language.terms import composed, detect_language
@@ -15,6 +15,7 @@ from second_brain.notes.front_matter import is_true, notion_properties
 from second_brain.notes.links import find_links, find_tags, tag_name
 from second_brain.notes.model import HEADING_SEPARATOR, Note, Outline, Passage, Place, UnreadableFileError
 from second_brain.notes.passages import cut_passages
+from second_brain.notes.privacy import is_declared_private, stray_mark
 
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,30}-----\s++(?:[\w-]{1,40}:.{0,200}+\s++){0,3}[A-Za-z0-9+/=]{20}"
@@ -39,6 +40,10 @@ def read_note(path: PurePath, data: bytes, file_date: date, date_order: str | No
     note_date = _note_date(outline, name, path, date_order)
     body = "\n\n".join(passage.text for passage in passages)
     tags = _texts(properties, "tags", "tag", separators=", ") + find_tags(body)
+    private = is_declared_private(outline)
+    if not private and (mark := stray_mark(outline.text)):
+        private = True
+        outline.warnings.append(f"taken as private, because it says {mark!r}")
     return Note(
         title=composed(own_title or name),
         own_title=own_title,
@@ -48,7 +53,7 @@ def read_note(path: PurePath, data: bytes, file_date: date, date_order: str | No
         aliases=tuple(dict.fromkeys(_texts(properties, "aliases", "alias", separators=","))),
         links=tuple(find_links(body)),
         speakers=speakers,
-        private=is_true(properties.get("private")),
+        private=private,
         generated=is_true(properties.get("generated")),
         warnings=tuple(outline.warnings),
     )
@@ -72,6 +77,8 @@ def _headings_alone(outline: Outline) -> list[Passage]:
 def _note_date(outline: Outline, name: str, path: PurePath, order: str | None) -> date | None:
     in_folders = "/".join([*path.parts[-3:-1], name])
     for text in (*(_text(outline.properties.get(key)) for key in _DATE_KEYS), name, in_folders):
+        if day := stamped_day(text):
+            return day
         if found := find_date(text, order):
             if day := found.exact():
                 return day

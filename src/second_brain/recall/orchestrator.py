@@ -18,7 +18,7 @@ from second_brain.contracts import (
     RetrievalTrace,
 )
 from second_brain.encoders.service import RerankService
-from second_brain.language.dates import spoken_date
+from second_brain.language.dates import day_of, spoken_date
 from second_brain.providers.protocol import MemoryProvider, SearchQuery, SearchResult
 from second_brain.providers.service import MemoryService
 from second_brain.recall.assessment import Assessment, Assessor, timed
@@ -86,7 +86,7 @@ class RecallOrchestrator:
 
     def _ask(self, provider: MemoryProvider, request: RetrievalRequest, trace: RetrievalTrace) -> Outcome:
         context = request.follow_up.context if request.follow_up else ""
-        today = (request.now or datetime.now()).date()
+        today = day_of(request.now or datetime.now())
         question = understand(" ".join(request.query.split()), context, today, self.config.date_order)
 
         def search(query: SearchQuery) -> SearchResult:

@@ -32,7 +32,8 @@ def read_mail(data: bytes) -> Outline:
             raise UnreadableFileError(_LOCKED)
         writer = _MailWriter(data)
         writer.add_message(message)
-        return writer.builder.finish(title=_header(message, "Subject"), date=_day(_header(message, "Date")))
+        subject, date, sensitivity = (_header(message, name) for name in ("Subject", "Date", "Sensitivity"))
+        return writer.builder.finish(title=subject, date=_day(date), sensitivity=sensitivity)
 
 
 def _header(message: MIMEPart, name: str) -> str:

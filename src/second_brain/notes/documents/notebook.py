@@ -27,7 +27,7 @@ def read_notebook(data: bytes) -> Outline:
         if "worksheets" in notebook:
             raise UnreadableFileError("in a notebook format older than version 4; save it again in Jupyter")
         lines = [line for cell in notebook["cells"] for line in _cell_lines(cell)]
-        title = notebook.get("metadata", {}).get("title")
+        title, private = map(notebook.get("metadata", {}).get, ("title", "private"))
     outline = markdown_outline("".join(f"{text}\n" for text, _ in lines))
     starts = list(accumulate((len(text) + 1 for text, _ in lines[:-1]), initial=0))
     outline.blocks = [
@@ -35,6 +35,8 @@ def read_notebook(data: bytes) -> Outline:
     ]
     if isinstance(title, str):
         outline.properties["title"] = _unnumbered(title)
+    if private:
+        outline.properties.setdefault("private", _unnumbered(private) if isinstance(private, str) else True)
     return outline
 
 

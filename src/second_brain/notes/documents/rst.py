@@ -19,7 +19,7 @@ _NOT_PROSE = re.compile(
     rf"{_INDENTED}*+|(?!\.\. ).*::\n(?P<literal>{_INDENTED}++))",
     re.MULTILINE,
 )
-_FIELD = re.compile(r"^[ \t]*+:(title|date|tags|private):[ \t]++(.+)", re.IGNORECASE | re.MULTILINE)
+_FIELD = re.compile(r"^[ \t]*+:(title|date|tags|private):(?:[ \t]++|$)(.*)", re.IGNORECASE | re.MULTILINE)
 _LONGEST_LINE = 1000
 
 

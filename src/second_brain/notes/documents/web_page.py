@@ -24,7 +24,7 @@ def read_web_page(data: bytes) -> Outline:
         writer.write(content)
     date = next(filter(None, map(metadata.get, _DATE_NAMES)), None)
     reason = "no text: it holds only pictures, navigation or scripts"
-    return with_text(builder.finish(title=title, date=date), reason)
+    return with_text(builder.finish(title=title, date=date, private=metadata.get("private")), reason)
 
 
 def _main_content(tag: Tag) -> list[Tag]:

@@ -18,7 +18,7 @@ from second_brain.providers.tables import Tables
 from second_brain.services.sqlite import MAKE_ROOM, DamagedDatabaseError, Database
 
 # Raise this when the schema, the passages or the terms change: the index is then built again.
-FORMAT = 1
+FORMAT = 2
 _SCHEMA = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 CREATE TABLE totals (language TEXT PRIMARY KEY, notes, passages, length) WITHOUT ROWID;
