@@ -15,7 +15,7 @@ from second_brain.errors import BrainError, ModelUnavailableError
 from second_brain.indexing.indexer import replace_if_damaged
 from second_brain.language.terms import ENGLISH
 from second_brain.llm.chat_model import NO_MODEL
-from second_brain.llm.discovery import find_ollama, listed_models
+from second_brain.llm.discovery import find_ollama, listed_models, why_remote
 from second_brain.llm.endpoint import endpoint_for
 from second_brain.providers.local.index_file import IndexFile
 from second_brain.recall.confidence import read_calibration
@@ -158,7 +158,7 @@ def _chat_model(settings: Settings) -> Iterator[Check]:
     # Only advice: llama.cpp answers to any name, and services leave aliases off their lists.
     is_unlisted = listed and not {endpoint.model, f"{endpoint.model}:latest"} & set(listed)
     advice = f"The server does not list that model. It has {_some(listed)}." if is_unlisted else None
-    place = "remote, so private notes are kept from it" if endpoint.remote else "on this machine"
+    place = f"private notes are kept from it, because {why}" if (why := why_remote(endpoint)) else "on this machine"
     yield Check(name="chat model", ok=True, detail=f"{endpoint}; {place}", advice=advice)
 
 

@@ -29,7 +29,8 @@ def test_having_no_chat_model_is_no_failure():
 
 
 def test_a_running_ollama_is_found_and_the_printed_settings_work(ollama, monkeypatch):
-    ollama.models = ["nomic-embed-text:latest", "large:120b-cloud", "qwen3:8b", "gemma3:4b"]
+    ollama.models = ["nomic-embed-text:latest", "large:120b-cloud", "mine:latest", "qwen3:8b", "gemma3:4b"]
+    ollama.remote_hosts = {"mine:latest": "https://ollama.example:443"}
     found = check()
     assert found.detail == f"none, but Ollama is running at {ollama.url} with qwen3:8b, gemma3:4b"
     assert found.advice == f"To use it, set SECOND_BRAIN_MODEL=qwen3:8b SECOND_BRAIN_BASE_URL={ollama.url}/v1"

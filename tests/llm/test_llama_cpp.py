@@ -62,6 +62,7 @@ def test_a_real_server_gives_text_typed_values_and_its_own_errors(llama):
         )
 
     model = chat_model_for(settings())
+    assert not model.remote, "even while it loads"
     capital = Prompt("Answer in one short sentence.", "What is the capital of France?", most_output_tokens=60)
     notes = [f"Note {n}: the billing code is slow to change." for n in range(200)]
     debate = Prompt("You advise a team.", "Should we split billing out?", notes, most_output_tokens=100)
@@ -72,6 +73,7 @@ def test_a_real_server_gives_text_typed_values_and_its_own_errors(llama):
     assert 0 < turn.material_dropped < len(notes)
     assert model.usage == text.usage + turn.usage
     assert (model.remote, model.usage.cost) == (False, 0)
+    assert not chat_model_for(settings(model="any name")).remote
     assert listed_models(endpoint_for(settings())) == ["smol"]
 
     with pytest.raises(ChatModelError, match="1 attempt: the key was not accepted"):

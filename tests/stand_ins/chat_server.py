@@ -121,6 +121,9 @@ class ChatServer:
         """Seconds that every reply takes, on top of its own delay."""
         self.models = [LOCAL_MODEL]
         """What is listed at /v1/models, and at Ollama's /api/tags."""
+        self.remote_hosts: dict[str, str] = {}
+        """By name, the models that Ollama would pass on to another host."""
+        self.tags_status = 200
         self.requests: list[Request] = []
         self.most_at_once = 0
         self._at_once = 0
@@ -186,12 +189,15 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         models = self.server.chat.models
+        hosts = {name: {"remote_host": host} for name, host in self.server.chat.remote_hosts.items()}
         listings = {
             "/v1/models": {"object": "list", "data": [{"id": name} for name in models]},
-            "/api/tags": {"models": [{"name": name, "model": name} for name in models]},
+            "/api/tags": {"models": [{"name": name, "model": name, **hosts.get(name, {})} for name in models]},
         }
         if self.server.chat.protocol == "anthropic" and self.headers["Authorization"] != f"Bearer {KEY}":
             self._fail(failure(401, "invalid API key"))
+        elif self.path == "/api/tags" and self.server.chat.tags_status != 200:
+            self._fail(failure(self.server.chat.tags_status))
         elif listing := listings.get(self.path.partition("?")[0]):
             self._send(Reply(), listing)
         else:

@@ -39,7 +39,6 @@ class ChatModel:
     """Safe to share between threads, whose calls run in parallel up to the server's limit.
 
     Attributes:
-        remote: False only for a model on this machine. Private notes must not be sent to any other.
         usage: the total so far, failed attempts included.
     """
 
@@ -47,13 +46,29 @@ class ChatModel:
         if attempts < 1:
             raise InvalidInputError(f"The number of attempts must be at least 1, not {attempts}.")
         self.name = endpoint.model
-        self.remote = endpoint.remote
         self.usage = Usage()
         self._endpoint = endpoint
         self._attempts = attempts
+        self._doubt: str | None = None
         with _lock:
             server = (endpoint.host, endpoint.concurrency)
             self._places = _places.setdefault(server, threading.Semaphore(endpoint.concurrency))
+
+    @property
+    def remote(self) -> bool:
+        """False only for a model known to be on this machine. Private notes must not be sent to any other.
+
+        The server is asked each time, since a name can be given to another model while we run.
+        """
+        if self._endpoint.remote:
+            return True
+        from second_brain.llm.discovery import why_remote
+
+        doubt = why_remote(self._endpoint)
+        if doubt and doubt != self._doubt:
+            logger.warning("Private notes are kept from %s, because %s.", self._endpoint, doubt)
+        self._doubt = doubt
+        return doubt is not None
 
     def complete(self, prompt: Prompt, output: type[T], *, check: Callable[[T], None] | None = None) -> Completion[T]:
         """Ask for a `str` or a Pydantic model. `check` rejects a value by raising ValueError, which the model is shown.
@@ -67,7 +82,7 @@ class ChatModel:
 
     def cost_of(self, input_tokens: int, output_tokens: int) -> float | None:
         """In US dollars: 0 on this machine, and None when the price is unknown."""
-        return price(self._endpoint, input_tokens, output_tokens)
+        return None if self._doubt else price(self._endpoint, input_tokens, output_tokens)
 
     def warm_up(self) -> None:
         """Load the libraries, which takes seconds and otherwise falls to the first call. Nothing is sent."""

@@ -1,6 +1,7 @@
-"""Asks a server which models it has. No tokens are spent and no notes are sent."""
+"""Asks a server which models it has, and where they run. No tokens are spent and no notes are sent."""
 
 import os
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -12,6 +13,7 @@ from second_brain.llm.endpoint import Endpoint, is_loopback, runs_in_ollamas_clo
 _OLLAMA_PORT = 11434
 _OLLAMA_SECONDS = 2.0
 _SERVER_SECONDS = 10.0
+_NO_SUCH_ROUTE = (404, 405, 501)
 _NO_LISTING = (httpx2.HTTPError, httpx2.InvalidURL, ValueError, LookupError, TypeError, AttributeError)
 
 
@@ -21,7 +23,7 @@ def listed_models(endpoint: Endpoint) -> list[str]:
     Raises:
         ChatModelError: it cannot be reached, or does not accept the key.
     """
-    url, headers = f"{endpoint.url}/models", {"authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
+    url, headers = f"{endpoint.url}/models", _headers(endpoint)
     if endpoint.protocol == "anthropic":
         url = f"{endpoint.url}/v1/models?limit=1000"
         headers["anthropic-version"] = "2023-06-01"
@@ -37,6 +39,29 @@ def listed_models(endpoint: Endpoint) -> list[str]:
         return [str(model["id"]) for model in response.json()["data"]]
     except _NO_LISTING:
         return []
+
+
+def why_remote(endpoint: Endpoint) -> str | None:
+    """Why a model cannot be taken to run on this machine; None if it can. Only a server on loopback is asked."""
+    if endpoint.remote:
+        return "it is remote"
+    try:
+        response = _get(f"{endpoint.url.removesuffix('/v1')}/api/tags", _headers(endpoint), _SERVER_SECONDS)
+    except (httpx2.HTTPError, httpx2.InvalidURL):
+        return "its server cannot be reached to say where it runs"
+    # llama.cpp answers to any name, may imitate Ollama's list, and refuses everything while it loads.
+    if response.headers.get("server") == "llama.cpp" or response.status_code in _NO_SUCH_ROUTE:
+        return None
+    if not response.is_success:
+        return f"its server does not say where it runs (HTTP {response.status_code})"
+    try:
+        models = response.json()["models"] or []
+    except _NO_LISTING:
+        return None  # Some servers answer every route that they lack with a page or a message.
+    with suppress(*_NO_LISTING):
+        if named := [model for model in models if _tagged(model["name"]) == _tagged(endpoint.model)]:
+            return "Ollama passes it on to another host" if any(map(_is_passed_on, named)) else None
+    return "its server does not list it, so it may run elsewhere"
 
 
 def ollama_address() -> str:
@@ -64,7 +89,19 @@ def find_ollama() -> tuple[str, list[str]] | None:
 
 def _chats_locally(model: dict[str, Any]) -> bool:
     embeds = "embed" in model["name"] or "bert" in (model.get("details") or {}).get("family", "")
-    return not embeds and not runs_in_ollamas_cloud(model["name"])
+    return not embeds and not _is_passed_on(model)
+
+
+def _is_passed_on(model: dict[str, Any]) -> bool:
+    return bool(model.get("remote_host") or model.get("remote_model")) or runs_in_ollamas_cloud(model["name"])
+
+
+def _tagged(name: str) -> str:
+    return (name if ":" in name.rpartition("/")[2] else f"{name}:latest").lower()
+
+
+def _headers(endpoint: Endpoint) -> dict[str, str]:
+    return {"authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
 
 
 def _get(url: str, headers: dict[str, str], seconds: float) -> httpx2.Response:

@@ -33,6 +33,7 @@ class Endpoint:
     url: str
     key: str | None = field(repr=False)
     remote: bool
+    """As far as the address and the name show. `ChatModel.remote` also asks the server."""
     context_tokens: int | None
     concurrency: int
     timeout: float
@@ -81,7 +82,7 @@ def is_loopback(url: str) -> bool:
 
 
 def runs_in_ollamas_cloud(model: str) -> bool:
-    return model.endswith((":cloud", "-cloud"))
+    return model.lower().endswith((":cloud", "-cloud"))
 
 
 def _is_claude(model: str) -> bool:
