@@ -38,6 +38,30 @@ def test_pipes_are_utf_8_whatever_the_locale(cli, flat, notes):
 
 
 @posix_only
+def test_names_beyond_ascii_work_in_an_ascii_locale(cli, write, notes):
+    file = write("café/Tür.md", "The gate code is 4471.")
+    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": 0, "PYTHONCOERCECLOCALE": 0}
+    result = cli("search", "--notes", file.parent, "--mode", "fast", "--json", "Tür", env=ascii_locale)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert json.loads(result.stdout)["context_packet"]["candidates"][0]["origin"]["path"] == str(file)
+
+
+@pytest.mark.parametrize(
+    ("module", "fault"),
+    [
+        ("typer", "KeyboardInterrupt"),
+        ("pydantic", "KeyboardInterrupt"),
+        # As a compiled module passes it on.
+        ("pydantic", "ImportError('initialization failed') from KeyboardInterrupt()"),
+    ],
+)
+def test_ctrl_c_during_imports_ends_quietly(cli, tmp_path, module, fault):
+    (tmp_path / f"{module}.py").write_text(f"raise {fault}", encoding="utf-8")
+    result = cli("status")
+    assert (result.returncode, result.stdout, result.stderr.strip()) == (130, "", "")
+
+
+@posix_only
 def test_chat_with_its_input_closed_just_ends():
     result = subprocess.run(["sh", "-c", '"$@" <&-', "sh", *BRAIN, "chat"], capture_output=True)
     assert (result.returncode, result.stdout, result.stderr) == (0, b"", b"")
