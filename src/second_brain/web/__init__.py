@@ -1,1 +1,1 @@
-"""The local page: its assets, and the internal routes through which it calls Brain."""
+"""The local page: its assets, and the routes through which it calls Brain."""
