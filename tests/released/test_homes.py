@@ -24,6 +24,7 @@ def released(request, home, tmp_path, monkeypatch):
         archive.extractall(tmp_path)
     for file in home.rglob("*.db"):
         relocate(file, tmp_path)
+    pass_for_unchanged(home / "index" / "format1-1.db")
     monkeypatch.setenv("SECOND_BRAIN_COUNCIL_IDLE_HOURS", "1000000")
     if request.param == "postgres":
         monkeypatch.setenv("SECOND_BRAIN_DATABASE_URL", restore(request.getfixturevalue("postgres_server"), tmp_path))
@@ -38,6 +39,15 @@ def relocate(file, folder):
                     f"""WHERE typeof("{column}") = 'text' AND instr("{column}", :old)""",
                     {"old": ROOT.as_posix(), "new": folder.as_posix()},
                 )
+
+
+def pass_for_unchanged(index):
+    """Unpacking gives every file a new ctime. An upgrade does not, so that must not be why the notes are read again."""
+    with closing(sqlite3.connect(index)) as db, db:
+        for (path,) in db.execute("SELECT path FROM notes").fetchall():
+            facts = Path(path).stat()
+            signature = f"{facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
+            db.execute("UPDATE notes SET signature = ? WHERE path = ?", (signature, path))
 
 
 def restore(server, folder):
