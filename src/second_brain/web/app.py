@@ -13,14 +13,14 @@ from second_brain.errors import BrainError
 from second_brain.web import council_routes, note_routes, run_routes
 from second_brain.web.refusals import Refusal, refuse
 
-_DESCRIPTION = "The routes behind `brain web`. They are internal, and may change in any release."
+_DESCRIPTION = "The routes behind `brain web`. Later releases may add to them, and keep these working."
 
 
 def create_app() -> FastAPI:
     """It is served behind a Guard, with `brain` and `closing` in its state."""
     app = FastAPI(
         title="Second Brain page",
-        version="internal",
+        version="v1",
         description=_DESCRIPTION,
         openapi_url="/api/openapi.json",
         # These pages would load their scripts from elsewhere.
