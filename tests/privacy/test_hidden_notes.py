@@ -14,6 +14,7 @@ import pytest
 from second_brain import Brain, BrainError, MCPServer, NotFoundError
 from second_brain.mcp_server.protocol import build_server
 from second_brain.recall import orchestrator
+from tests.stand_ins.council_script import Script
 from tests.stand_ins.plans import step, writing
 
 PEOPLE = ["Ada", "Bram", "Cleo", "Dev"]
@@ -153,6 +154,16 @@ def test_the_start_of_an_id_tells_nothing_of_runs_out_of_sight(brain, monkeypatc
             agent.run_status("aaaa")
         own = agent.propose_run(writing())
         assert agent.run_status("aaaa").run_id == own.run_id
+
+
+@pytest.mark.usefixtures("keywords_only")
+def test_a_saved_private_note_does_not_take_a_name_that_an_agent_could_try(brain, notes, write, openai_server):
+    openai_server.respond = Script()
+    write("Job.md", "---\nprivate: true\n---\nI may resign from the job.")
+    brain.add(notes)
+    saved = brain.save_council(brain.council("Should I resign from the job?", interactive=False).session_id)
+    with Brain(private=False) as agent:
+        assert agent.remember("Guessing.", saved.title).path.endswith("Should I resign from the job.md")
 
 
 @pytest.mark.usefixtures("keywords_only")

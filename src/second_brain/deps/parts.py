@@ -142,9 +142,8 @@ class Parts:
                 scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
                 parts = stack.enter_context(closing(Parts(self.settings.model_copy(update={"home": scratch}), folder)))
             parts.indexer.sync()
-            memory = parts.memory_service(Scope(private=scope.private) if folder else scope)
-            recall = RecallOrchestrator(memory, self.rerank_service, config=self.recall_config())
-            yield Planner(recall, ConversationStore())
+            seen = Scope(private=scope.private) if folder else scope
+            yield Planner(self.recall(seen, parts.memory_service(seen)), ConversationStore())
 
     def _indexer_for(self, index: IndexFile) -> Indexer:
         return Indexer(index, Synchroniser(index, self.sources, self.settings), VectorFiller(index, self.embedders))
@@ -168,8 +167,8 @@ class Parts:
             store = ScreenedConversationStore(store, self.visibility(scope))
         return Planner(self.recall(scope), store, traces)
 
-    def recall(self, scope: Scope) -> RecallOrchestrator:
-        memory, config = self.memory_service(scope), self.recall_config()
+    def recall(self, scope: Scope, memory: MemoryService | None = None) -> RecallOrchestrator:
+        memory, config = memory or self.memory_service(scope), self.recall_config()
         return AnchoredRecall(memory, self.rerank_service, config, lambda: self._anchors.confirm(scope))
 
     def visibility(self, scope: Scope) -> Callable[[str], bool]:

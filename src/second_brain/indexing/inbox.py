@@ -44,10 +44,12 @@ def write_note(
     name = " ".join(re.sub(r"[^\w\s'-]", " ", title).split()).encode()[:_NAME_BYTES].decode(errors="ignore")
     if reason_by_name(f"{date.today()} {name}.md", is_folder=False):
         name = ""  # The scan would leave such a file out.
+    # No title gives brackets, so an agent's note is never numbered for sharing its name with this one.
+    stem = f"{date.today()} {name}".strip() + " (private)" * private
     try:
         inbox.mkdir(parents=True, exist_ok=True)
         with draft_in(inbox, home) as draft:
-            return SavedNote(path=str(_publish(draft, f"{date.today()} {name}".strip(), content)), title=title)
+            return SavedNote(path=str(_publish(draft, stem, content)), title=title)
     except OSError as error:
         raise StorageError(f"Cannot write a note in {inbox}: {error.strerror}. Nothing was saved.") from error
 
