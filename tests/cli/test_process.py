@@ -11,6 +11,7 @@ import pytest
 
 BRAIN = [sys.executable, "-m", "second_brain"]
 HOSTILE = "The gate code is \x1b]0;title\x07\x9b2J\u202e [blink]4471[/blink] [/nope]."
+ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX terminal or shell")
 pytestmark = pytest.mark.usefixtures("keywords_only")
 
@@ -40,8 +41,7 @@ def test_pipes_are_utf_8_whatever_the_locale(cli, flat, notes):
 @posix_only
 def test_names_beyond_ascii_work_in_an_ascii_locale(cli, write, notes):
     file = write("café/Tür.md", "The gate code is 4471.")
-    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": 0, "PYTHONCOERCECLOCALE": 0}
-    result = cli("search", "--notes", file.parent, "--mode", "fast", "--json", "Tür", env=ascii_locale)
+    result = cli("search", "--notes", file.parent, "--mode", "fast", "--json", "Tür", env=ASCII_LOCALE)
     assert (result.returncode, result.stderr) == (0, "")
     assert json.loads(result.stdout)["context_packet"]["candidates"][0]["origin"]["path"] == str(file)
 
@@ -92,3 +92,23 @@ def test_in_a_pipe_escapes_are_replaced_and_json_keeps_them_encoded(run, write, 
     assert "4471" in plain
     assert not set(plain + as_json + replayed) & set("\x1b\x07\x9b\u202e")
     assert json.loads(as_json)["sources"][0]["text"] == HOSTILE
+
+
+@posix_only
+def test_a_program_in_an_ascii_locale_gets_advice_and_no_traceback(brain, write, notes):
+    brain.add(write("café/Tür.md", "The gate code is 4471.").parent)
+    program = r"""
+import sys
+from second_brain import Brain, BrainError
+with Brain() as brain:
+    brain.remember("Zo\xeb likes tea.")
+    print(brain.chat("Who likes tea?", mode="fast").sources[0].text.endswith("likes tea."), brain.sync().removed)
+    try:
+        brain.add(sys.argv[1] + "/caf\xe9")
+    except BrainError as error:
+        print(ascii(error))
+"""
+    result = subprocess.run([sys.executable, "-c", program, notes], env=os.environ | ASCII_LOCALE, capture_output=True)
+    assert result.stderr == b"", result.stderr.decode()
+    assert result.stdout.startswith(b"True 0\n")
+    assert b"PYTHONUTF8=1" in result.stdout

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from contextlib import suppress
 from datetime import date
 from itertools import count
@@ -41,7 +42,8 @@ def write_note(
     lines += [f"tags: {json.dumps(list(map(tag_name, tags)), ensure_ascii=False)}"] * bool(tags)
     lines += ["generated: true"] * generated + ["private: true"] * private
     content = "\n".join(["---", *lines, "---", "", text.strip(), ""]).encode(errors="replace")
-    name = " ".join(re.sub(r"[^\w\s'-]", " ", title).split()).encode()[:_NAME_BYTES].decode(errors="ignore")
+    words, encoding = " ".join(re.sub(r"[^\w\s'-]", " ", title).split()), sys.getfilesystemencoding()
+    name = words.encode(encoding, "ignore")[:_NAME_BYTES].decode(encoding, "ignore")
     if reason_by_name(f"{date.today()} {name}.md", is_folder=False):
         name = ""  # The scan would leave such a file out.
     # No title gives brackets, so an agent's note is never numbered for sharing its name with this one.

@@ -1,6 +1,7 @@
 """Paths as people type them."""
 
 import os
+import sys
 from pathlib import Path
 
 from second_brain.errors import InvalidInputError, NotFoundError
@@ -10,6 +11,8 @@ def absolute_path(name: str | os.PathLike[str]) -> Path:
     text = os.fspath(name)
     if not text.strip() or "\0" in text or text.encode(errors="replace").decode() != text:
         raise InvalidInputError(f"{text!r} is not a usable path.")
+    if not text.isascii() and sys.getfilesystemencoding() == "ascii":
+        raise InvalidInputError(f"{text!r} cannot be named in an ASCII locale. Start Python with PYTHONUTF8=1.")
     return Path(os.path.realpath(os.path.expanduser(text)))
 
 

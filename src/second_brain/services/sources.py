@@ -32,7 +32,7 @@ class Root:
             return str(self.path.stat().st_dev) != self.device and not os.listdir(self.path)
         except NotADirectoryError:
             return False
-        except OSError:
+        except (OSError, UnicodeEncodeError):  # The latter: an ASCII locale cannot name it.
             return True
 
     def was_removed_from(self, outer: "Root") -> bool:
