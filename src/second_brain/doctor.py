@@ -6,12 +6,14 @@ import shlex
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 
 from second_brain.config import Settings, make_private_folder
 from second_brain.contracts import Check, Checkup, IndexStatus
+from second_brain.council.convener import load_session
 from second_brain.deps import Parts
-from second_brain.errors import BrainError, ModelUnavailableError
+from second_brain.deps.running import run_folder
+from second_brain.errors import BrainError, ModelUnavailableError, NotFoundError
 from second_brain.indexing.indexer import replace_if_damaged
 from second_brain.language.terms import ENGLISH
 from second_brain.llm.chat_model import NO_MODEL
@@ -21,8 +23,11 @@ from second_brain.providers.local.index_file import IndexFile
 from second_brain.recall.confidence import read_calibration
 from second_brain.services.postgres import Postgres
 from second_brain.services.postgres.state import state_transaction
-from second_brain.services.sqlite import DamagedDatabaseError
+from second_brain.services.sqlite import DamagedDatabaseError, Database
 from second_brain.services.state import open_state
+from second_brain.services.unreadable import UnreadableEntryError
+from second_brain.tasks.running.ledger import Ledger
+from second_brain.tasks.running.storage import CHECKPOINTS
 
 _LOW_DISK_MEGABYTES = 200
 _MOST_MODELS_NAMED = 8
@@ -38,14 +43,19 @@ def check_up(home: str | os.PathLike[str] | None) -> Checkup:
 
 
 def _guarded(name: str, checks: Callable[[], Iterator[Check]]) -> Iterator[Check]:
-    """An error fails the named check. Its first sentence is the cause, and the rest is what to do."""
+    """An error fails the named check."""
     try:
         yield from checks()
     except BrainError as error:
-        cause, _, advice = str(error).partition(". ")
-        if name == "state" and isinstance(error, DamagedDatabaseError):
-            advice = _SAVE_STATE
-        yield Check(name=name, ok=False, detail=cause, advice=advice or None)
+        yield _failure(name, error)
+
+
+def _failure(name: str, error: BrainError) -> Check:
+    """The error's first sentence is the cause, and the rest is what to do."""
+    cause, _, advice = str(error).partition(". ")
+    if name in ("state", "history") and isinstance(error, DamagedDatabaseError):
+        advice = _SAVE_STATE
+    return Check(name=name, ok=False, detail=cause, advice=advice or None)
 
 
 def _check(name: str, ok: bool, detail: str, advice: str) -> Check:
@@ -65,8 +75,10 @@ def _home(settings: Settings) -> Iterator[Check]:
     yield _check("disk", free > _LOW_DISK_MEGABYTES, f"{free:,} MB free in {settings.home}", "Free some space.")
     stores = [*_guarded("state", lambda: _state(settings)), *_guarded("postgres", lambda: _postgres(settings))]
     yield from stores
+    yield from _guarded("runs", lambda: _checkpoints(settings))
     if all(store.ok for store in stores):
         with closing(Parts(settings)) as parts:
+            yield from _guarded("history", lambda: _history(parts))
             yield from _guarded("confidence", lambda: _calibration(parts))
             yield from _guarded("index", lambda: _folder_indexes(parts))
             yield from _guarded("index", lambda: _index(parts))
@@ -96,6 +108,32 @@ def _postgres(settings: Settings) -> Iterator[Check]:
     else:
         is_recent = [int(part) for part in re.findall(r"\d+", found["pgvector"] or "")] >= _OLDEST_PGVECTOR
         yield _check("postgres", is_recent, detail, "Install pgvector 0.8 or newer, and ALTER EXTENSION vector UPDATE.")
+
+
+def _checkpoints(settings: Settings) -> Iterator[Check]:
+    if (file := run_folder(settings) / CHECKPOINTS).exists():
+        with closing(Database(file, mode="rw")) as checkpoints:
+            sound = checkpoints.is_sound()
+        advice = f"Move {CHECKPOINTS}* aside. Runs are kept; only a step that was under way counts as cut off."
+        yield _check("runs", sound, str(file) if sound else f"{file} is damaged", advice)
+
+
+def _history(parts: Parts) -> Iterator[Check]:
+    """Sound pages can hold damaged text, so every entry is read as it would be to go on with it."""
+    conversations, journal = parts.stores.conversations, parts.journal
+    readers: dict[str, Callable[[str], object]] = {
+        "conversation": conversations.get_session,
+        "council": lambda name: load_session(journal, name),
+        "run": lambda name: Ledger(journal, name),
+    }
+    entries, failures = conversations.list_sessions() + journal.entries(), []
+    for entry in entries:
+        try:
+            with suppress(NotFoundError):
+                readers[entry.kind](entry.id)
+        except UnreadableEntryError as error:
+            failures.append(_failure("history", error))
+    yield from failures or [Check(name="history", ok=True, detail=f"{len(entries)} read")]
 
 
 def _calibration(parts: Parts) -> Iterator[Check]:

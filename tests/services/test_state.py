@@ -1,3 +1,4 @@
+import os
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -6,6 +7,7 @@ import pytest
 
 from second_brain import Brain, StorageError
 from second_brain.services.sqlite import Database
+from second_brain.services.state import open_state
 
 
 def test_only_the_migrations_that_a_file_lacks_are_applied(tmp_path):
@@ -52,3 +54,49 @@ def test_damaged_state_is_reported_and_never_replaced(home):
         Brain()
     assert [check.name for check in Brain.doctor().checks if not check.ok] == ["state"]
     assert (home / "state.db").read_bytes() == b"not a database" * 100
+
+
+@pytest.mark.parametrize("size", [0, 1, 50])
+def test_state_that_was_cut_short_is_damaged_and_its_log_is_spared(home, size):
+    Brain().close()
+    os.truncate(home / "state.db", size)
+    (home / "state.db-wal").write_bytes(b"the latest turns")
+    with pytest.raises(StorageError, match=r"state\.db is damaged"):
+        Brain()
+    assert [check.name for check in Brain.doctor().checks if not check.ok] == ["state"]
+    assert (home / "state.db").stat().st_size == size
+    assert (home / "state.db-wal").read_bytes() == b"the latest turns"
+
+
+def test_a_log_without_its_state_is_not_thrown_away(home):
+    home.mkdir()
+    (home / "state.db-wal").write_bytes(b"the latest turns")
+    with pytest.raises(StorageError, match=r"state\.db is missing"):
+        Brain()
+    assert (home / "state.db-wal").read_bytes() == b"the latest turns"
+
+
+def test_a_home_works_again_once_its_state_is_moved_aside_even_under_a_running_process(
+    home, notes, write, keywords_only, tmp_path
+):
+    write("car.md", "The car is blue.")
+    running = open_state(home)
+    running.close()
+    for file in home.glob("state.db*"):
+        file.rename(tmp_path / file.name)
+    with pytest.raises(StorageError):
+        running.version()
+    with Brain() as brain:
+        assert brain.add(notes).notes == 1
+
+
+def test_a_first_start_that_was_cut_off_is_not_taken_for_damage(home, monkeypatch):
+    def cut_off(database):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Database, "_use_write_ahead_log", cut_off)
+        with pytest.raises(KeyboardInterrupt):
+            open_state(home)
+    with Brain() as brain:
+        assert brain.history() == []

@@ -28,6 +28,7 @@ from second_brain.council.selection import select
 from second_brain.council.speakers import Models, evidence_alone, host_turns, model_turns
 from second_brain.errors import ChatModelError, InvalidInputError, NotFoundError
 from second_brain.services.journal import Journal, SequenceTakenError
+from second_brain.services.unreadable import reading
 
 KIND = "council"
 logger = logging.getLogger(__name__)
@@ -38,7 +39,8 @@ EvidenceFor = Callable[[Sequence[Participant]], Evidence]
 
 def load_session(journal: Journal, session_id: str) -> ConversationSession | None:
     turns = journal.read(session_id, KIND)
-    return engine.replay(session_id, map(MessageTurn.model_validate_json, turns)) if turns else None
+    with reading(KIND, session_id):
+        return engine.replay(session_id, map(MessageTurn.model_validate_json, turns)) if turns else None
 
 
 class Convener:

@@ -8,6 +8,7 @@ from second_brain.contracts import HistoryEntry
 from second_brain.contracts.base import utc_now
 from second_brain.errors import BrainError
 from second_brain.services.sqlite import Database
+from second_brain.services.unreadable import reading
 
 _MOST_IN_MEMORY = 100
 
@@ -88,10 +89,10 @@ class SQLiteJournal(Journal):
             db.execute("INSERT INTO entries VALUES (?, ?, ?)", (record_id, sequence, body))
 
     def read(self, record_id: str, kind: str, *, after: int = 0) -> list[str]:
-        with self._state.read() as db:
-            query = """SELECT body FROM entries JOIN records ON id = record
+        with self._state.read() as db, reading(kind, record_id):
+            query = """SELECT CAST(body AS BLOB) FROM entries JOIN records ON id = record
                 WHERE id = ? AND kind = ? AND sequence > ? ORDER BY sequence"""
-            return [row[0] for row in db.execute(query, (record_id, kind, after))]
+            return [row[0].decode() for row in db.execute(query, (record_id, kind, after))]
 
     def entries(self) -> list[HistoryEntry]:
         with self._state.read() as db:

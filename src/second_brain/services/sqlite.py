@@ -7,6 +7,8 @@ import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import Literal
+from urllib.parse import quote
 
 from second_brain.errors import StorageError
 
@@ -22,12 +24,15 @@ class DamagedDatabaseError(StorageError):
 
 
 class Database:
-    """With `newest`, every transaction refuses a file that has been migrated beyond that version."""
+    """With `newest`, every transaction refuses a file that has been migrated beyond that version.
 
-    def __init__(self, path: Path, *, newest: int | None = None, read_only: bool = False) -> None:
+    `mode` is SQLite's: only `rwc` creates a file that is missing.
+    """
+
+    def __init__(self, path: Path, *, newest: int | None = None, mode: Literal["ro", "rw", "rwc"] = "rwc") -> None:
         self.path = path
         self._newest = newest
-        self._read_only = read_only
+        self._mode = mode
         self._idle: list[sqlite3.Connection] = []
         weakref.finalize(self, _close_all, self._idle)
 
@@ -125,11 +130,12 @@ class Database:
                 self._idle.append(db)
 
     def _connect(self) -> sqlite3.Connection:
-        # If this fails, the file exists already or SQLite is about to say why it cannot.
-        with suppress(OSError):
-            os.close(os.open(self.path, os.O_CREAT | os.O_EXCL, 0o600))
-        name = f"{self.path.absolute().as_uri()}?mode=ro" if self._read_only else self.path
-        db = sqlite3.connect(name, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=self._read_only)
+        if self._mode == "rwc":
+            # If this fails, the file exists already or SQLite is about to say why it cannot.
+            with suppress(OSError):
+                os.close(os.open(self.path, os.O_CREAT | os.O_EXCL, 0o600))
+        name = f"file:{quote(bytes(self.path), safe='')}?mode={self._mode}"
+        db = sqlite3.connect(name, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
         try:
             db.row_factory = sqlite3.Row
             for pragma in ("foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON"):

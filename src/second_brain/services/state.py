@@ -5,8 +5,9 @@ from pathlib import Path
 
 from second_brain.config import make_private_folder
 from second_brain.errors import StorageError
-from second_brain.services.sqlite import Database
+from second_brain.services.sqlite import MAKE_ROOM, DamagedDatabaseError, Database
 
+_SMALLEST_DATABASE_BYTES = 512
 # Append only: a released migration is never edited.
 MIGRATIONS = [
     [
@@ -40,14 +41,41 @@ def open_state(home: Path) -> Database:
     """
     make_private_folder(home)
     path = home / "state.db"
-    if (home / "state.db-wal").exists():
+    try:
+        if not path.exists():
+            _create(path)
+        # SQLite would take an empty file for a new one, and delete its log.
+        if (size := path.stat().st_size) < _SMALLEST_DATABASE_BYTES:
+            raise DamagedDatabaseError(f"{path} is damaged (cut to {size} bytes). Run `brain doctor`.")
+    except OSError as error:
+        raise StorageError(f"Cannot use {path}: {error.strerror}. {MAKE_ROOM}") from error
+    if _log_of(path).exists():
         # Closing an ordinary connection would fold a newer version's log into its file.
-        with closing(Database(path, newest=len(MIGRATIONS), read_only=True)) as untouched:
+        with closing(Database(path, newest=len(MIGRATIONS), mode="ro")) as untouched:
             untouched.version()
-    state = Database(path, newest=len(MIGRATIONS))
+    state = Database(path, newest=len(MIGRATIONS), mode="rw")
     try:
         state.migrate(MIGRATIONS)
     except StorageError:
         state.close()
         raise
     return state
+
+
+def _create(path: Path) -> None:
+    """It gets its name only once it is whole, so an empty one is always damage, never another process's start."""
+    from filelock import FileLock
+
+    with FileLock(path.with_suffix(".lock"), mode=0o600):
+        if path.exists():
+            return
+        if _log_of(path).exists() and _log_of(path).stat().st_size:
+            raise DamagedDatabaseError(f"{path} is missing, but its log is there. Run `brain doctor`.")
+        with closing(Database(path.with_suffix(".new"))) as draft:
+            draft.migrate(MIGRATIONS)
+            draft.scrub()
+        draft.path.replace(path)
+
+
+def _log_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}-wal")

@@ -10,6 +10,7 @@ from second_brain.contracts import ConversationState, ConversationTurn, HistoryE
 from second_brain.contracts.base import utc_now
 from second_brain.services.conversation import ConversationStore, new_session, stored_id
 from second_brain.services.sqlite import Database
+from second_brain.services.unreadable import reading, title_of
 
 
 class SQLiteConversationStore(ConversationStore):
@@ -51,12 +52,11 @@ class SQLiteConversationStore(ConversationStore):
             rows = db.execute(
                 """SELECT id, last_active,
                     (SELECT count(*) FROM turns WHERE conversation = c.id) AS turns,
-                    (SELECT json_extract(turn, '$.content') FROM turns WHERE conversation = c.id
-                     ORDER BY id LIMIT 1) AS title
+                    (SELECT CAST(turn AS BLOB) FROM turns WHERE conversation = c.id ORDER BY id LIMIT 1) AS title
                 FROM conversations c WHERE title IS NOT NULL ORDER BY last_active DESC LIMIT ?""",
                 (-1 if limit is None else min(limit, sys.maxsize),),
             )
-            return [HistoryEntry(**row) for row in rows]
+            return [HistoryEntry(**dict(row) | {"title": title_of(row["title"])}) for row in rows]
 
     def _purge(self) -> None:
         if self._keep_days:
@@ -83,11 +83,12 @@ def _append(db: sqlite3.Connection, session_id: str, turns: Sequence[Conversatio
 def _load(db: sqlite3.Connection, session_id: str) -> ConversationState | None:
     if not (row := db.execute("SELECT * FROM conversations WHERE id = ?", (session_id,)).fetchone()):
         return None
-    turns = db.execute("SELECT turn FROM turns WHERE conversation = ? ORDER BY id", (session_id,))
-    return ConversationState(
-        session_id=session_id,
-        turns=[ConversationTurn.model_validate_json(turn) for (turn,) in turns],
-        created_at=row["created_at"],
-        last_active=row["last_active"],
-        metadata=json.loads(row["metadata"]),
-    )
+    turns = db.execute("SELECT CAST(turn AS BLOB) FROM turns WHERE conversation = ? ORDER BY id", (session_id,))
+    with reading("conversation", session_id):
+        return ConversationState(
+            session_id=session_id,
+            turns=[ConversationTurn.model_validate_json(turn) for (turn,) in turns],
+            created_at=row["created_at"],
+            last_active=row["last_active"],
+            metadata=json.loads(row["metadata"]),
+        )

@@ -1,6 +1,5 @@
 """Conversations in Postgres."""
 
-import json
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,6 +9,7 @@ from second_brain.errors import StorageError
 from second_brain.services.conversation import ConversationStore, new_session, stored_id
 from second_brain.services.postgres.database import Connection, Postgres
 from second_brain.services.postgres.state import in_utc, purge, state_transaction, storable
+from second_brain.services.unreadable import reading, title_of
 
 
 class PostgresConversationStore(ConversationStore):
@@ -67,7 +67,7 @@ class PostgresConversationStore(ConversationStore):
         return [
             HistoryEntry(
                 id=row["id"],
-                title=json.loads(row["turn"])["content"],
+                title=title_of(row["turn"]),
                 last_active=in_utc(row["last_active"]),
                 turns=row["turns"],
             )
@@ -108,9 +108,11 @@ class PostgresConversationStore(ConversationStore):
         ).fetchone()
         if row is None:
             return None
+        with reading("conversation", session_id):
+            turns = [ConversationTurn.model_validate_json(turn) for turn in row["turns"]]
         return ConversationState(
             session_id=session_id,
-            turns=[ConversationTurn.model_validate_json(turn) for turn in row["turns"]],
+            turns=turns,
             created_at=in_utc(row["created_at"]),
             last_active=in_utc(row["last_active"]),
         )

@@ -12,6 +12,7 @@ from second_brain.contracts.tasks import ToolType
 from second_brain.errors import NotFoundError
 from second_brain.language.terms import content_words, stem
 from second_brain.services.journal import Journal
+from second_brain.services.unreadable import UnreadableEntryError
 from second_brain.tasks.running.ledger import KIND, Ledger
 from second_brain.tasks.running.record import Run
 
@@ -56,7 +57,7 @@ class Experience:
 
     def _runs(self, entries: Iterable[HistoryEntry]) -> Iterator[Run]:
         for entry in entries:
-            with suppress(NotFoundError):
+            with suppress(NotFoundError, UnreadableEntryError):
                 if self._may_show(run := Ledger(self._journal, entry.id).run):
                     yield run
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from second_brain.errors import NotFoundError
 from second_brain.services.journal import Journal, SequenceTakenError
+from second_brain.services.unreadable import reading
 from second_brain.tasks.running.record import ENDED, Entry, Node, Run
 
 KIND = "run"
@@ -32,7 +33,8 @@ class Ledger:
         first = journal.read(run_id, KIND)
         if not first:
             raise no_such_run(run_id)
-        self.run = Run(run_id, _parsed(first[0]))
+        with reading(KIND, run_id):
+            self.run = Run(run_id, _parsed(first[0]))
         self._apply(first)
 
     def refresh(self) -> Run:
@@ -68,8 +70,9 @@ class Ledger:
                     return
 
     def _apply(self, bodies: list[str]) -> None:
-        for body in bodies:
-            self.run.apply(_parsed(body))
+        with reading(KIND, self.run.run_id):
+            for body in bodies:
+                self.run.apply(_parsed(body))
 
 
 def _parsed(body: str) -> Entry:

@@ -5,12 +5,14 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from concurrent.futures import wait as wait_for
+from contextlib import suppress
 from typing import Any
 
 from second_brain.config import Settings
 from second_brain.contracts.tasks import RunReport, StepStatus
 from second_brain.errors import InvalidInputError, NotFoundError
 from second_brain.services.journal import Journal
+from second_brain.services.unreadable import UnreadableEntryError
 from second_brain.tasks.effects import effects_of, widening
 from second_brain.tasks.running.access import Access
 from second_brain.tasks.running.drafting import subplan_intent
@@ -138,7 +140,8 @@ class Runs:
 
     def delete(self, run_id: str) -> None:
         """The workspace stays."""
-        self._cancel(Ledger(self._journal, run_id))
+        with suppress(UnreadableEntryError):
+            self._cancel(Ledger(self._journal, run_id))
         self._journal.delete(run_id)
         self._storage.sweep(self._journal)
 

@@ -15,7 +15,7 @@ from second_brain.tasks.running.checkpoints import Checkpoints
 from second_brain.tasks.running.ledger import Ledger
 from second_brain.tasks.tools.files import discard_drafts
 
-_CHECKPOINTS = "dbos.db"
+CHECKPOINTS = "dbos.db"
 _LOCK = "lock"
 
 
@@ -45,7 +45,7 @@ class RunStorage:
         if self._checkpoints is None and self._kept:
             from second_brain.tasks.running.durable import DurableCheckpoints
 
-            self._checkpoints = DurableCheckpoints(self._kept / _CHECKPOINTS)
+            self._checkpoints = DurableCheckpoints(self._kept / CHECKPOINTS)
         return self._checkpoints or Checkpoints()
 
     def scratch(self, run_id: str) -> Path:
@@ -78,10 +78,10 @@ class RunStorage:
         folders = [folder for folder in self._folder.glob("*") if folder.is_dir()]
         known = {entry.id for entry in journal.entries()}
         for folder in [folder for folder in folders if folder.name not in known]:
-            if (self._folder / _CHECKPOINTS).exists():
+            if (self._folder / CHECKPOINTS).exists():
                 from second_brain.tasks.running.durable import DurableCheckpoints
 
-                DurableCheckpoints(self._folder / _CHECKPOINTS).erase(folder.name)
+                DurableCheckpoints(self._folder / CHECKPOINTS).erase(folder.name)
             discard_drafts(folder)
             shutil.rmtree(folder, ignore_errors=True)
 
