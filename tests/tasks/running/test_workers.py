@@ -12,7 +12,7 @@ from second_brain.services.postgres import Postgres
 from second_brain.tasks.workers.jobs import NOT_BEGUN, Jobs
 from second_brain.tasks.workers.leases import Leases
 from second_brain.tasks.workers.queues import Queues
-from tests.tasks.running.steps import DEADLINE, SEND, append, approved, gated, plan, ran, save, statuses, until
+from tests.tasks.running.steps import DEADLINE, SEND, append, approved, gated, plan, ran, save, statuses, step, until
 
 WORK = "from second_brain.cli.app import main; main()"
 STALL_BEFORE_A_WRITE = """
@@ -24,6 +24,15 @@ def stalling(draft, target):
     return replace(draft, target)
 pathlib.Path.replace = stalling
 """
+STALL_AFTER_THE_LAST_CHECK = """
+import mcp, os, pathlib, signal, threading
+from second_brain.indexing.library import Library
+arrived = threading.Barrier(2, lambda: (pathlib.Path({mark!r}).touch(), os.kill(os.getpid(), signal.SIGSTOP)))
+def stalling(effect):
+    return lambda *given, **named: (arrived.wait(), effect(*given, **named))[1]
+Library.remember, mcp.Client.call_tool = stalling(Library.remember), stalling(mcp.Client.call_tool)
+"""
+NOTE = step("note", "remember", text="The total is 55.")
 SHORT_LEASE = "from second_brain.tasks.workers import storage; storage._DRIVER_LEASE_SECONDS = 1\n"
 
 
@@ -106,6 +115,34 @@ def test_a_worker_that_stalls_after_its_last_check_cannot_write_late(start_worke
     assert [file.name for file in workspace.iterdir()] == ["log"]
     assert (report.status, text_of(report, "log")) == ("succeeded", "one two")
     assert brain.run_status(run_id).audit == report.audit
+
+
+@pytest.mark.parametrize("workers", [True, False], ids=["worker", "driver"])
+def test_a_note_or_call_that_a_stalled_process_may_yet_make_is_not_repeated(
+    workers, calls, start_worker, open_brain, drive, home, tmp_path
+):
+    brain, mark = open_brain({"workers": workers}), tmp_path / "stalled"
+    stall = STALL_AFTER_THE_LAST_CHECK.format(mark=str(mark))
+    run_id = approved(brain, plan(NOTE, SEND))
+    if workers:
+        stalled = start_worker(stall)
+        brain.run(run_id, wait=False)
+    else:
+        stalled = drive(run_id, SHORT_LEASE + stall)
+    until(mark.exists)
+    if workers:
+        start_worker()
+    report = brain.run(run_id)
+    assert statuses(report) == {"note": "unknown", "send": "unknown"}
+    assert all("only stalled" in each.error for each in report.steps.values())
+
+    stalled.send_signal(signal.SIGCONT)
+    until(lambda: list(home.glob("inbox/*.md")))
+    brain.settle_step(run_id, "note", "retry")
+    brain.settle_step(run_id, "send", "succeeded")
+    report = brain.run(run_id)
+    assert [str(note) for note in home.glob("inbox/*.md")] == [report.steps["note"].output["path"]]
+    assert calls.stat().st_size <= 1
 
 
 def test_a_step_outlives_its_driver_and_an_outage(gates, postgres, start_worker, open_brain, drive):

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from second_brain import Brain
 from second_brain.tasks.tools.context import StepFailedError
 from tests.stand_ins.chat_server import Reply
 from tests.stand_ins.council_script import Script
@@ -77,6 +78,18 @@ def test_a_step_saves_its_note_once(use, keywords_only, brain, killed):
     saved = Path(use("remember", step, key="k")["path"])
     assert use("remember", step, key="k") == {"path": str(saved)}
     assert sorted(saved.parent.iterdir()) == sorted([earlier, saved])
+
+
+def test_a_note_in_a_confined_callers_part_of_the_inbox_is_saved_once_too(use, keywords_only, home, notes):
+    def cut_off(text, title):
+        confined.remember(text, title)
+        raise KeyboardInterrupt
+
+    with Brain(notes=notes) as confined:
+        with pytest.raises(KeyboardInterrupt):
+            use("remember", {"text": "The total is 55."}, key="k", remember=cut_off)
+        saved = use("remember", {"text": "The total is 55."}, key="k", remember=confined.remember)
+    assert list(home.glob("inbox/**/*.md")) == [Path(saved["path"])]
 
 
 def test_no_note_is_saved_without_agreement(use):

@@ -32,6 +32,14 @@ def cut_off(step: Step) -> Outcome:
     return {"status": "pending", "detail": "It was stopped before its end."}
 
 
+def taken_over(step: Step) -> Outcome:
+    """The step's process went silent, and may wake. A file's draft can be taken from it; a call or a note cannot."""
+    if step.tool not in (ToolType.MCP, ToolType.REMEMBER):
+        return cut_off(step)
+    detail = "Its process went silent, so it may or may not have had its effect. One that is only stalled still can"
+    return {"status": "unknown", "detail": f"{detail}: end that process before you retry."}
+
+
 def checked_output(step: Step, output: Any) -> Outcome:
     output = json.loads(json.dumps(output, ensure_ascii=False).encode(errors="replace"))
     if problem := mismatch(step.expected_output, output):

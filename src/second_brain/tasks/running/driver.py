@@ -11,7 +11,7 @@ from second_brain.contracts.tasks import ExecutionPlan, RunStatus
 from second_brain.errors import BrainError, InvalidInputError
 from second_brain.services.journal import Journal
 from second_brain.tasks.running.access import Access
-from second_brain.tasks.running.attempts import checks_of, cut_off, failed_checks
+from second_brain.tasks.running.attempts import checks_of, cut_off, failed_checks, taken_over
 from second_brain.tasks.running.drafting import Drafting, subplan_intent
 from second_brain.tasks.running.ledger import Ledger
 from second_brain.tasks.running.record import ROOT, Entry, Node, step_entry
@@ -59,7 +59,7 @@ class Driver:
             host=host,
         )
         with suppress(StoppedError), checkpoints.opened(self.stop):
-            scheduler.recover()
+            scheduler.recover(taken_over if storage.claims_lapse else cut_off)
             while True:
                 scheduler.advance()
                 if scheduler.is_stopped():

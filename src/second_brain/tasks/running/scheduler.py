@@ -3,11 +3,13 @@
 import math
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from pathlib import Path
 
 from second_brain.config import Settings
+from second_brain.contracts.tasks import Step
 from second_brain.errors import BrainError
 from second_brain.llm.chat_model import NO_MODEL
 from second_brain.tasks.running.attempts import attempt_at, checked_output, checks_of, cut_off, failed, failed_checks
@@ -47,11 +49,11 @@ class Scheduler:
         self._flying: dict[Future[Outcome], str] = {}
         self._deadlines: dict[str, float] = {}
 
-    def recover(self) -> None:
-        """Settle the steps that were under way when the last process died."""
+    def recover(self, left: Callable[[Step], Outcome]) -> None:
+        """Settle the steps that were under way in the last process. `left` is for those with no checkpoint."""
         for node in self._run.having("running"):
             if not node.is_subplan:
-                self._record(node.name, self._checkpoints.outcome_of(node.attempt_id) or cut_off(node.step))
+                self._record(node.name, self._checkpoints.outcome_of(node.attempt_id) or left(node.step))
 
     def is_stopped(self) -> bool:
         if self._ledger.refresh().status == "cancelled":

@@ -29,6 +29,9 @@ class Claim:
 class RunStorage:
     """Without a `folder`, all of it is temporary. `close` then leaves only the copies of overwritten files."""
 
+    claims_lapse = False
+    """Whether a claim can be taken from a process that is still alive."""
+
     def __init__(self, folder: Path | None) -> None:
         self._kept = folder
         self._checkpoints: Checkpoints | None = None

@@ -22,15 +22,20 @@ def remember_once(remember: Remember, inbox: Path, text: str, title: str | None,
         # A kill may have fallen between the note and its record.
         before = set(json.loads(began.read_bytes()))
         ending = f"\n---\n\n{text.strip()}\n".encode(errors="replace")
-        for note in inbox.glob("*.md"):
-            if note.name not in before and note.read_bytes().endswith(ending):
-                return str(note)
+        for name in _notes_in(inbox):
+            if name not in before and (inbox / name).read_bytes().endswith(ending):
+                return str(inbox / name)
     else:
-        _record(began, [note.name for note in inbox.glob("*.md")])
+        _record(began, _notes_in(inbox))
     context.fence()
     path = remember(text, title).path
     _record(saved, path)
     return path
+
+
+def _notes_in(inbox: Path) -> list[str]:
+    """A caller that is confined to some folders saves one level down."""
+    return [note.relative_to(inbox).as_posix() for pattern in ("*.md", "*/*.md") for note in inbox.glob(pattern)]
 
 
 def _record(file: Path, value: object) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 
 from second_brain.contracts.tasks import ToolType
-from second_brain.tasks.running.attempts import cut_off
+from second_brain.tasks.running.attempts import taken_over
 from second_brain.tasks.running.checkpoints import Checkpoints, Outcome
 from second_brain.tasks.running.ledger import Ledger
 from second_brain.tasks.running.record import Entry, Run
@@ -48,7 +48,7 @@ class Dispatch(Checkpoints):
             return NOT_BEGUN
         with self._using_files if node.step.tool is ToolType.FILESYSTEM else nullcontext():
             self._jobs.add(attempt_id, self._ledger.run.run_id, timeout)
-            return self.outcome_of(attempt_id) or cut_off(node.step)
+            return self.outcome_of(attempt_id) or taken_over(node.step)
 
     def outcome_of(self, attempt_id: str) -> Outcome | None:
         """Waits for it, since a job outlives the driver that handed it out."""
@@ -87,6 +87,7 @@ class Dispatch(Checkpoints):
         if lease := self._jobs.take(attempt_id, _WITHDRAWING_SECONDS):
             try:
                 job, node = self._jobs.find(attempt_id), self._ledger.node_at(attempt_id)
-                self._jobs.settle(attempt_id, lease, cut_off(node.step) if job and job.begun and node else NOT_BEGUN)
+                outcome = taken_over(node.step) if job and job.begun and node else NOT_BEGUN
+                self._jobs.settle(attempt_id, lease, outcome)
             finally:
                 lease.release()

@@ -7,11 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from second_brain.config import Settings
-from second_brain.contracts.tasks import ToolType
 from second_brain.errors import BrainError, InvalidInputError, NotFoundError, StorageError
 from second_brain.services.journal import Journal
 from second_brain.tasks.running.access import Access
-from second_brain.tasks.running.attempts import attempt_at, cut_off, failed
+from second_brain.tasks.running.attempts import attempt_at, failed, taken_over
 from second_brain.tasks.running.checkpoints import Outcome
 from second_brain.tasks.running.driver import Driver
 from second_brain.tasks.running.ledger import Ledger
@@ -79,8 +78,9 @@ class Steps:
             if node is None:
                 return NOT_BEGUN
             wanted = not job.stopped and _is_agreed(ledger.run, node)
-            if job.begun and (node.step.tool is ToolType.MCP or not wanted):
-                return cut_off(node.step)
+            left = taken_over(node.step)
+            if job.begun and (left["status"] == "unknown" or not wanted):
+                return left
             return self._carry_out(job, lease, ledger, node) if wanted else NOT_BEGUN
         except (StorageError, LeaseLostError):
             raise

@@ -23,6 +23,8 @@ _DRIVER_LEASE_SECONDS = 10.0
 class SharedRunStorage(RunStorage):
     """A lease in the database marks a run's driver, since a file lock binds one machine only."""
 
+    claims_lapse = True
+
     def __init__(self, folder: Path, leases: Leases, settings: Settings) -> None:
         super().__init__(folder)
         self._leases = leases
