@@ -6,10 +6,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import PurePath
 
 from second_brain.contracts import PlannerResponse, ReliabilityBin, SetScore
 from second_brain.evaluation.question_set import Evidence, LabelledQuestion
+from second_brain.providers.paths import as_published
 
 WORDS_READ = 400
 _WORD = re.compile(r"[\u3400-\u9fff]{1,2}|[^\s\u3400-\u9fff]+")
@@ -17,7 +17,7 @@ _WORD = re.compile(r"[\u3400-\u9fff]{1,2}|[^\s\u3400-\u9fff]+")
 
 def _is_note(path: str, expected: str) -> bool:
     """A person may give any tail of the path, with or without the extension."""
-    whole, tail = PurePath(path), "/" + expected.replace("\\", "/").removeprefix("./").lstrip("/").casefold()
+    whole, tail = as_published(path), "/" + expected.replace("\\", "/").removeprefix("./").lstrip("/").casefold()
     return any(f"/{form.as_posix()}".casefold().endswith(tail) for form in (whole, whole.with_suffix("")))
 
 

@@ -20,6 +20,7 @@ from second_brain.indexing.watch import Watcher
 from second_brain.providers.local.catalogue import Catalogue
 from second_brain.providers.local.conditions import folders_meant
 from second_brain.providers.local.index_file import IndexRebuiltError
+from second_brain.providers.paths import as_published, is_foreign
 from second_brain.providers.scope import Scope
 from second_brain.services.drafts import remove_abandoned_drafts
 from second_brain.services.sources import SourceRegistry, Sources
@@ -65,7 +66,7 @@ def inbox_for(settings: Settings, scope: Scope) -> Path:
     if replace(scope, exclude=()).allows(inbox):
         return inbox
     digest = hashlib.sha256(b"\0".join(sorted(map(bytes, scope.include)))).hexdigest()[:8]
-    return inbox / f"{scope.include[0].name.lstrip('.')}-{digest}"
+    return inbox / f"{as_published(scope.include[0]).name.lstrip('.')}-{digest}"
 
 
 class Library:
@@ -121,6 +122,8 @@ class Library:
         typed = Path(os.path.abspath(os.path.expanduser(name)))
         if sources.root_of(typed) and not sources.root_of(path):
             path = typed  # What lies behind a followed link is indexed under the link's name.
+        if is_foreign(name) and not os.path.lexists(path):
+            path = Path(name)
         holder = sources.root_of(path)
         inside = holder is not None and (os.path.lexists(path) or holder.is_missing())
         known = inside or any(root.path.is_relative_to(path) for root in sources.roots)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from second_brain.providers.paths import lies_in
+
 
 @dataclass(frozen=True)
 class Anchor:
@@ -22,5 +24,5 @@ class Scope:
     anchors: tuple[Anchor, ...] = field(default=(), compare=False)
 
     def allows(self, path: Path) -> bool:
-        included = not self.include or any(map(path.is_relative_to, self.include))
-        return included and not any(map(path.is_relative_to, self.exclude))
+        included = not self.include or lies_in(path, self.include)
+        return included and not lies_in(path, self.exclude)

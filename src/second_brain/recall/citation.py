@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path, PurePath
+from pathlib import Path
 from urllib.parse import quote
 
 from second_brain.contracts import ContextCandidate, Location, Origin, Source
+from second_brain.providers.paths import as_published, is_foreign
 from second_brain.providers.protocol import Hit
 
 
@@ -36,7 +37,7 @@ def sources_of(candidates: Sequence[ContextCandidate]) -> list[Source]:
 
 def place_of(origin: Origin) -> str:
     """Such as `home/Flat.md:14  Lease › Term`."""
-    file = "/".join(PurePath(origin.path).parts[-2:]) if origin.path else origin.title
+    file = "/".join(as_published(origin.path).parts[-2:]) if origin.path else origin.title
     if location := origin.location:
         file += f":{location.line}" if location.line else f", {location}"
     return "  ".join(filter(None, [file, origin.heading, "(written by a model)" if origin.generated else ""]))
@@ -50,7 +51,12 @@ def _is_in_a_vault(folder: Path) -> bool:
 def _uri(hit: Hit) -> str:
     if hit.path is None:
         return f"{hit.provider}:{quote(hit.id)}"
+    page = f"#page={hit.place.number}" if hit.place and hit.place.unit == "page" else ""
+    if is_foreign(hit.path):
+        # Whether it lies in a vault only its own machine can tell. A network share names its host.
+        address = quote(as_published(hit.path).as_posix(), safe="/:")
+        return f"file:{address if address.startswith('//') else '///' + address.lstrip('/')}{page}"
     path = Path(hit.path)
     if path.suffix.lower() in (".md", ".canvas") and _is_in_a_vault(path.parent):
         return f"obsidian://open?path={quote(hit.path, safe='')}"
-    return path.as_uri() + (f"#page={hit.place.number}" if hit.place and hit.place.unit == "page" else "")
+    return path.as_uri() + page

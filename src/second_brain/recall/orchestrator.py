@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from second_brain.contracts import (
@@ -19,6 +18,7 @@ from second_brain.contracts import (
 )
 from second_brain.encoders.service import RerankService
 from second_brain.language.dates import day_of, spoken_date
+from second_brain.providers.paths import as_published
 from second_brain.providers.protocol import MemoryProvider, SearchQuery, SearchResult
 from second_brain.providers.service import MemoryService
 from second_brain.recall.assessment import Assessment, Assessor, timed
@@ -171,7 +171,11 @@ def _outside_filters(inside: Decision, outside: Decision, filters: RetrievalFilt
         limits = [f"{word} {spoken_date(day)}" for word, day in (("from", since), ("up to", until)) if day]
         reason, asked, found = ReasonCode.OUTSIDE_DATES, " ".join(limits), spoken_date(hit.date)
     elif filters.folder and not (filters.tags or filters.file_type):
-        reason, asked, found = (ReasonCode.OUTSIDE_FOLDER, f"in {filters.folder}", Path(hit.path or "").parent.name)
+        reason, asked, found = (
+            ReasonCode.OUTSIDE_FOLDER,
+            f"in {filters.folder}",
+            as_published(hit.path or "").parent.name,
+        )
     else:
         reason, asked, found = ReasonCode.OUTSIDE_FILTERS, "within your filters", hit.title
     findings = outside.findings.model_copy(update={"asked_for": asked, "found_instead": found, "rivals": []})

@@ -5,13 +5,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, islice, pairwise
-from pathlib import PurePath
 
 from second_brain.language.dates import MONTHS
 from second_brain.language.markup import LINK, WIKILINK, one_line
 from second_brain.language.phrasing import FILLER, names_in, subject_words
 from second_brain.language.sentences import sentence_spans, turn_starts
 from second_brain.language.terms import ENGLISH, fold, stem, terms
+from second_brain.providers.paths import as_published
 from second_brain.providers.protocol import Hit, SearchResult, Term
 from second_brain.recall.question import Question
 
@@ -153,7 +153,7 @@ class Reading:
     def is_named_after(self, hit: Hit) -> bool:
         """Whether the note has the question's subject for its name."""
         asked = {form for term in self.terms for form in term.forms}
-        names = [hit.title, PurePath(hit.path or "").stem, *hit.aliases]
+        names = [hit.title, as_published(hit.path or "").stem, *hit.aliases]
         words = [{stem(word, hit.language) for word in subject_words(name)} for name in names]
         return any(self.share(own) > 0.99 and len(own - asked) <= len(own) // 3 for own in words)
 

@@ -14,6 +14,7 @@ from second_brain.providers.gathering import Freshness
 from second_brain.providers.local.conditions import Condition, folders_meant, under, within_scope
 from second_brain.providers.local.index_file import get_meta
 from second_brain.providers.local.view import View
+from second_brain.providers.paths import as_published
 from second_brain.providers.scope import Scope
 from second_brain.providers.tables import Index, Tables
 from second_brain.services.sources import Sources
@@ -48,7 +49,7 @@ class Catalogue:
             folders = []
             for path, missing in self._roots(db).items():
                 if (notes := count(visible & under([path]))) or view.may_name(str(path)):
-                    folders.append(FolderStatus(path=str(path), notes=notes, missing=missing))
+                    folders.append(FolderStatus(path=str(as_published(path)), notes=notes, missing=missing))
             return IndexStatus(
                 notes=count(visible),
                 passages=totals.passages,
@@ -120,12 +121,12 @@ class Catalogue:
     def _find(self, db: Tables, name: str) -> Any:
         visible = self._visible
         if "\0" not in name and len(name) < 4096:
-            for path in folders_meant(name, self._roots(db)):
+            for path in map(as_published, folders_meant(name, self._roots(db))):
                 query = f"SELECT * FROM notes n WHERE path IN (?, ?) AND ({visible.sql})"
                 if note := db.execute(query, (str(path), f"{path}.md", *visible.values)).fetchone():
                     return note
         query = f"SELECT n.* FROM names JOIN notes n ON n.id = note WHERE name = ? AND ({visible.sql}) ORDER BY path"
-        bare = Path(name).name == name
+        bare = "/" not in name and "\\" not in name
         notes: list[Any] = db.execute(query, (link_name(name), *visible.values)).fetchall() if bare else []
         if len(notes) > 1:
             raise InvalidInputError(f"Several notes are called {name!r}: {', '.join(n['path'] for n in notes[:10])}.")

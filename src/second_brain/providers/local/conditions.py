@@ -1,12 +1,14 @@
 """Filters and scopes as SQL conditions over `notes n` and `passages p`, in SQL that SQLite and Postgres both read."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from second_brain.contracts import RetrievalFilters
 from second_brain.notes.links import tag_name
+from second_brain.providers.paths import as_published, is_foreign, joined
 from second_brain.providers.scope import Scope
 
 
@@ -29,12 +31,16 @@ EVERYTHING = Condition()
 
 def under(paths: Iterable[Path], column: str = "n.path") -> Condition:
     """At or below any of the paths. A range, unlike LIKE, uses the index and has no wildcards."""
-    values: list[str] = []
-    for path in paths:
-        stem = str(path).rstrip(os.sep)
-        values += [stem, stem + os.sep, stem + chr(ord(os.sep) + 1)]
-    one = f"{column} = ? OR {column} >= ? AND {column} < ?"
-    return Condition(" OR ".join([one] * (len(values) // 3)) or "FALSE", tuple(values))
+    ranges, values = [], []
+    for path in map(as_published, paths):
+        separator = "\\" if isinstance(path, PureWindowsPath) else "/"
+        compared, stem = column, str(path).rstrip(separator)
+        if separator == "\\" and is_foreign(path):
+            # Windows ignores case, and its disk is not here to give the spelling. SQL lowers ASCII alone.
+            compared, stem = f"lower({column})", re.sub("[A-Z]+", lambda found: found[0].lower(), stem)
+        ranges.append(f"{compared} = ? OR {compared} >= ? AND {compared} < ?")
+        values += [stem, stem + separator, stem + chr(ord(separator) + 1)]
+    return Condition(" OR ".join(ranges) or "FALSE", tuple(values))
 
 
 def within_scope(scope: Scope) -> Condition:
@@ -67,6 +73,8 @@ def within_filters(filters: RetrievalFilters | None, roots: Iterable[Path]) -> C
 def folders_meant(name: str | os.PathLike[str], roots: Iterable[Path]) -> list[Path]:
     """A path may be absolute, relative to a root or to the current folder, or start with a root's name."""
     path = Path(os.path.expanduser(name))
-    bases = [base for root in roots for base in (root, root.parent)]
-    meant = [os.path.realpath(path), os.path.abspath(path), *(os.path.normpath(base / path) for base in bases)]
-    return [Path(text) for text in dict.fromkeys(meant)]
+    # On Windows, paths that differ in case are equal, and the index has the root's own spelling.
+    spelling = {root: root for root in roots}
+    bases = [base for root in map(as_published, spelling) for base in (root, root.parent)]
+    meant = [Path(os.path.realpath(path)), Path(os.path.abspath(path)), *(joined(base, path) for base in bases)]
+    return [spelling.get(each, each) for each in dict.fromkeys(meant)]
