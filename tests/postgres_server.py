@@ -25,7 +25,8 @@ def find_with_pgvector() -> str | None:
 class PostgresServer:
     def __init__(self, program: Path, folder: Path) -> None:
         self._folder = folder
-        self._programs = program.resolve().parent
+        self.program = program.resolve()
+        self._programs = self.program.parent
         self._user = {}
         self._running = False
         if os.name == "posix" and os.geteuid() == 0:
