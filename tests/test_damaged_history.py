@@ -74,3 +74,14 @@ def test_damaged_checkpoints_fail_the_checkup_and_can_be_moved_aside(home, tmp_p
     with Brain() as brain:
         assert brain.run_status(finished.run_id) == finished
         assert ran(brain, plan(save("s", "out"))).status == "succeeded"
+
+
+def test_an_entry_that_cannot_be_read_is_out_of_a_confined_callers_sight(brain, home):
+    conversation = brain.chat("Is the car red?").session_id
+    council = brain.council("Should we move?").session_id
+    run = brain.propose_run(plan(save("s", "out"))).run_id
+    with closing(sqlite3.connect(home / "state.db", isolation_level=None)) as db:
+        for statement, entry in ((FIRST_TURN, conversation), (ENTRY, council), (ENTRY, run)):
+            db.execute(statement.format("'{'", entry))
+    with Brain(private=False) as confined:
+        assert confined.history() == []

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -35,6 +36,7 @@ from second_brain.indexing.paths import existing_path
 from second_brain.planning import Planning
 from second_brain.providers.scope import Scope
 from second_brain.services.trace import TraceCollector
+from second_brain.services.unreadable import UnreadableEntryError
 
 __all__ = ["Brain"]
 
@@ -278,7 +280,9 @@ class Brain(Planning):
     def _is_in_sight(self, entry: HistoryEntry) -> bool:
         if entry.kind == "conversation" or self._library.scope == Scope():
             return True  # The store of conversations screens its own.
-        return self._runs.is_in_sight(entry.id) if entry.kind == "run" else self._council_in_sight(entry.id) is not None
+        with suppress(UnreadableEntryError):
+            return self._runs.is_in_sight(entry.id) if entry.kind == "run" else bool(self._council_in_sight(entry.id))
+        return False
 
     def _council_in_sight(self, session_id: str) -> ConversationSession | None:
         from second_brain.council.convener import load_session

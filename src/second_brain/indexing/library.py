@@ -57,7 +57,7 @@ def _existing_folders(name: str | os.PathLike[str], sources: Sources) -> list[Pa
     found = [path for path in folders_meant(name, roots) if os.path.exists(path) or path in roots]
     if not found:
         raise NotFoundError(f"There is no folder {os.fspath(name)!r}, here or among your notes.")
-    return list(dict.fromkeys([*found, *(Path(os.path.realpath(path)) for path in found)]))
+    return list(dict.fromkeys([*found, *(Path(os.path.realpath(path)) for path in found if os.path.exists(path))]))
 
 
 def inbox_for(settings: Settings, scope: Scope) -> Path:

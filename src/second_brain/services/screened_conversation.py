@@ -1,10 +1,12 @@
 """Conversations as a caller with a limited view of the notes may see them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 
 from second_brain.contracts import ConversationState, ConversationTurn, HistoryEntry
 from second_brain.services.conversation import ConversationStore
+from second_brain.services.unreadable import UnreadableEntryError
 
 
 class ScreenedConversationStore(ConversationStore):
@@ -35,13 +37,13 @@ class ScreenedConversationStore(ConversationStore):
         return self._store.delete_session(session_id)
 
     def list_sessions(self, limit: int | None = None) -> list[HistoryEntry]:
-        sessions = ((entry, self.get_session(entry.id)) for entry in self._store.list_sessions())
-        entries = (
-            entry.model_copy(update={"title": session.turns[0].content, "turns": len(session.turns)})
-            for entry, session in sessions
-            if session and session.turns
-        )
-        return list(islice(entries, limit))
+        return list(islice(self._entries_in_sight(), limit))
+
+    def _entries_in_sight(self) -> Iterator[HistoryEntry]:
+        for entry in self._store.list_sessions():
+            with suppress(UnreadableEntryError):
+                if (session := self.get_session(entry.id)) and session.turns:
+                    yield entry.model_copy(update={"title": session.turns[0].content, "turns": len(session.turns)})
 
     def _screened(self, session: ConversationState) -> ConversationState:
         cited = [{source.path for source in turn.sources or [] if source.path} for turn in session.turns]
