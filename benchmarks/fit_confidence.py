@@ -18,8 +18,8 @@ from second_brain.contracts import ReasonCode
 from second_brain.evaluation.asking import ask
 from second_brain.evaluation.figures import area_under_curve, calibration_error, reliability
 from second_brain.evaluation.logistic import fit_logistic
-from second_brain.recall.confidence import WEIGHTS_FILE, ConfidenceModel, Estimate, Profile, sigmoid
-from second_brain.recall.signals import MEANINGS, Signals
+from second_brain.recall.confidence.model import WEIGHTS_FILE, ConfidenceModel, Estimate, Profile, sigmoid
+from second_brain.recall.confidence.signals import MEANINGS, Signals
 
 PULL = 0.5
 # No kind of set counts for more questions than this.

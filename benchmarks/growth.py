@@ -22,10 +22,10 @@ from workbench import load_set, parts_for
 
 from second_brain import Settings
 from second_brain.deps import Parts
+from second_brain.index.sqlite.vectors import read_vectors, vector_bytes
+from second_brain.index.sqlite.writer import writing
+from second_brain.index.tables import get_meta
 from second_brain.language.sentences import sentence_spans
-from second_brain.providers.local.index_file import get_meta
-from second_brain.providers.local.vectors import read_vectors, vector_bytes
-from second_brain.providers.local.writer import writing
 
 SECTIONS = 20
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from workbench import load_set, parts_for
 
-from second_brain.providers.local.conditions import EVERYTHING
-from second_brain.providers.local.vectors import VectorSearch, read_vectors
-from second_brain.providers.local.view import View
-from second_brain.providers.scope import Scope
+from second_brain.index.conditions import EVERYTHING
+from second_brain.index.scope import Scope
+from second_brain.index.sqlite.vectors import VectorSearch, read_vectors
+from second_brain.index.view import View
 
 NEAREST = 20
 

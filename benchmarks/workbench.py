@@ -14,8 +14,8 @@ from second_brain.encoders.reader import ENGLISH_READER, Reader, Span
 from second_brain.encoders.reranker import ENGLISH_RERANKER, Reranker
 from second_brain.encoders.service import RerankService
 from second_brain.evaluation.question_set import QuestionSet, read_question_set
+from second_brain.index.scope import Scope
 from second_brain.orchestration import Planner
-from second_brain.providers.scope import Scope
 from second_brain.recall import RecallOrchestrator
 from second_brain.services import ConversationStore
 

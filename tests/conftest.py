@@ -8,11 +8,14 @@ import sys
 import tempfile
 import uuid
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from second_brain import Brain
+from second_brain import Brain, Settings
+from second_brain.storage.postgres import Postgres
+from second_brain.storage.state import open_state
 from tests.postgres_server import PostgresServer, find_with_pgvector
 from tests.stand_ins.chat_server import ChatServer
 
@@ -180,4 +183,16 @@ def examples(examples_home: Path) -> Iterator[Brain]:
         isolate(patch, examples_home)
         opened = Brain(examples_home)
     with opened:
+        yield opened
+
+
+@pytest.fixture
+def database(postgres):
+    with closing(Postgres(Settings.load())) as opened:
+        yield opened
+
+
+@pytest.fixture
+def state(home):
+    with closing(open_state(home)) as opened:
         yield opened

@@ -4,7 +4,7 @@ import pytest
 
 from second_brain import Brain, SettingsError
 from second_brain.encoders.voyage import MOST_PASSAGES, VoyageRerankService
-from second_brain.services.health import FAILURES_BEFORE_REST
+from second_brain.health import FAILURES_BEFORE_REST
 from tests.stand_ins.serving import serving
 from tests.stand_ins.voyage_server import KEY, VoyageServer
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from second_brain import Brain
-from second_brain.services.drafts import draft_in
+from second_brain.storage.drafts import draft_in
 
 pytestmark = pytest.mark.usefixtures("keywords_only")
 DYING = """

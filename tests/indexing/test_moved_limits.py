@@ -4,7 +4,7 @@ import pytest
 
 from second_brain import Brain, NotFoundError
 from second_brain.mcp_server import MCPServer
-from second_brain.providers.local.provider import LocalProvider
+from second_brain.providers.local import LocalProvider
 from tests.tasks.running.steps import approved, plan, step
 
 pytestmark = pytest.mark.usefixtures("keywords_only")

@@ -8,7 +8,7 @@ import pytest
 
 from second_brain.config import Settings
 from second_brain.encoders.embedder import Embedder
-from second_brain.providers.local.embedders import EmbedderChoice
+from second_brain.index.embedders import EmbedderChoice
 from tests.stand_ins.serving import serving
 
 

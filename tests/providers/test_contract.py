@@ -10,10 +10,10 @@ from second_brain import Brain
 from second_brain.config import Settings
 from second_brain.contracts import RetrievalFilters
 from second_brain.deps.parts import Parts
+from second_brain.index.scope import Scope
 from second_brain.providers.graphiti import GraphitiProvider
 from second_brain.providers.mem0 import Mem0Provider
 from second_brain.providers.protocol import SearchQuery
-from second_brain.providers.scope import Scope
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:The Kuzu backend is deprecated:DeprecationWarning",

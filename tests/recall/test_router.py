@@ -17,8 +17,8 @@ from second_brain import (
     TraceCollector,
 )
 from second_brain.deps import Parts
+from second_brain.index.scope import Scope
 from second_brain.providers.deadline import TimedStore
-from second_brain.providers.scope import Scope
 from second_brain.providers.service import MemoryService
 from second_brain.services import health
 

@@ -15,9 +15,9 @@ from second_brain import (
     create_conversation_store,
     create_planner,
 )
-from second_brain.services.postgres.conversations import PostgresConversationStore
-from second_brain.services.state import open_state
-from second_brain.services.stored_conversation import SQLiteConversationStore
+from second_brain.services.postgres_conversation import PostgresConversationStore
+from second_brain.services.sqlite_conversation import SQLiteConversationStore
+from second_brain.storage.state import open_state
 
 
 def said(content, role="user"):

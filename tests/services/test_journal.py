@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from second_brain.services.journal import Journal, SequenceTakenError, SQLiteJournal
-from second_brain.services.postgres.journal import PostgresJournal
+from second_brain.services.postgres_journal import PostgresJournal
 
 
 @pytest.fixture(params=["memory", "sqlite", "postgres"])

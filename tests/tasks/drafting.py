@@ -3,7 +3,7 @@
 import pytest
 
 from second_brain import InvalidPlanError
-from second_brain.tasks.validation import checked_plan
+from second_brain.tasks.planning.validation import checked_plan
 
 
 def step(step_id, tool, inputs, after=(), **more):

@@ -46,7 +46,7 @@ def plan(
     """
     from second_brain.cli.graph import show_graph
     from second_brain.tasks import drawing
-    from second_brain.tasks.effects import effects_of
+    from second_brain.tasks.plans.effects import effects_of
 
     if mermaid and as_json:
         raise InvalidInputError("Give --mermaid or --json, not both.")
@@ -138,7 +138,7 @@ def _planned(
     brain: "Brain", words: str, from_council: str | None, context: str, constraints: dict[str, Any], *, silent: bool
 ) -> "ExecutionPlan":
     from second_brain.contracts import TaskIntent
-    from second_brain.tasks.plan_file import read_plan
+    from second_brain.tasks.plans.plan_file import read_plan
 
     draft = None
     if _names_a_file(words):

@@ -9,13 +9,13 @@ from second_brain.encoders.reranker import ENGLISH_RERANKER, Reranker
 from second_brain.encoders.service import RerankService
 from second_brain.encoders.voyage import VOYAGE_PREFIX, VoyageRerankService
 from second_brain.errors import InvalidInputError, ModelUnavailableError
+from second_brain.health import Health
+from second_brain.index.embedders import EmbedderChoice
+from second_brain.index.scope import Scope
 from second_brain.language.terms import ENGLISH
 from second_brain.providers.deadline import TimedStore
-from second_brain.providers.local.embedders import EmbedderChoice
 from second_brain.providers.protocol import MemoryProvider, MemoryStore
-from second_brain.providers.scope import Scope
 from second_brain.providers.service import MemoryService
-from second_brain.services.health import Health
 from second_brain.services.trace_export import TraceExporter
 
 _LIBRARIES = {"mem0": "mem0", "graphiti": "graphiti_core"}

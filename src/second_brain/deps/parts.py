@@ -27,6 +27,11 @@ from second_brain.deps.stores import Stores
 from second_brain.encoders.embedder import Embedder
 from second_brain.encoders.service import RerankService
 from second_brain.errors import BrainError, ChatModelError, StorageError
+from second_brain.index.catalogue import Catalogue
+from second_brain.index.embedders import EmbedderChoice
+from second_brain.index.scope import Scope
+from second_brain.index.sources import Root, SourceRegistry, Sources
+from second_brain.index.sqlite.index_file import IndexFile
 from second_brain.indexing.anchors import Anchors
 from second_brain.indexing.embedding import VectorFiller
 from second_brain.indexing.folder_index import let_back_in, sources_of_folder
@@ -35,11 +40,7 @@ from second_brain.indexing.library import Library, inbox_for, listed, scope_of
 from second_brain.indexing.sync import Synchroniser
 from second_brain.orchestration.planner import Planner
 from second_brain.orchestration.widening import with_whole_section
-from second_brain.providers.local.catalogue import Catalogue
-from second_brain.providers.local.embedders import EmbedderChoice
-from second_brain.providers.local.index_file import IndexFile
-from second_brain.providers.local.provider import LocalProvider
-from second_brain.providers.scope import Scope
+from second_brain.providers.local import LocalProvider
 from second_brain.providers.service import MemoryService
 from second_brain.recall.citation import sources_of
 from second_brain.recall.orchestrator import RecallOrchestrator
@@ -47,9 +48,8 @@ from second_brain.recall.settings import RecallConfig
 from second_brain.services.conversation import ConversationStore
 from second_brain.services.journal import Journal
 from second_brain.services.screened_conversation import ScreenedConversationStore
-from second_brain.services.sources import Root, SourceRegistry, Sources
-from second_brain.services.state import open_state
 from second_brain.services.trace import TraceCollector
+from second_brain.storage.state import open_state
 
 if TYPE_CHECKING:
     from second_brain.council.convener import Convener

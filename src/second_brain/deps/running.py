@@ -9,7 +9,7 @@ from second_brain.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from second_brain.deps.parts import Parts
-    from second_brain.services.postgres.database import Postgres
+    from second_brain.storage.postgres.database import Postgres
     from second_brain.tasks.running.storage import RunStorage
     from second_brain.tasks.workers.worker import Embedding, Worker
 
@@ -54,7 +54,7 @@ def create_worker(parts: "Parts", lease_seconds: float) -> "Worker":
 
 
 def _embedding(parts: "Parts", postgres: "Postgres") -> "Embedding":
-    from second_brain.providers.postgres.embedding import embed_batch, waiting_batches
+    from second_brain.index.postgres.embedding import embed_batch, waiting_batches
     from second_brain.tasks.workers.worker import Embedding
 
     return Embedding(

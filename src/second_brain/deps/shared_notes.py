@@ -4,15 +4,16 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from second_brain.config import Settings
+from second_brain.index.embedders import EmbedderChoice
+from second_brain.index.postgres.catalogue import PostgresCatalogue
+from second_brain.index.scope import Scope
+from second_brain.index.sources import Sources
+from second_brain.index.sqlite.index_file import IndexFile
 from second_brain.indexing.publishing import PublishingIndexer
-from second_brain.providers.local.embedders import EmbedderChoice
-from second_brain.providers.local.index_file import IndexFile
-from second_brain.providers.postgres.provider import PostgresCatalogue, PostgresProvider
-from second_brain.providers.scope import Scope
-from second_brain.services.sources import Sources
+from second_brain.providers.postgres import PostgresProvider
 
 if TYPE_CHECKING:
-    from second_brain.services.postgres.database import Postgres
+    from second_brain.storage.postgres.database import Postgres
 
 
 class SharedNotes:

@@ -4,11 +4,11 @@ from second_brain.config import Settings
 from second_brain.errors import SettingsError
 from second_brain.services.conversation import ConversationStore
 from second_brain.services.journal import Journal, SQLiteJournal
-from second_brain.services.postgres import Postgres
-from second_brain.services.postgres.conversations import PostgresConversationStore
-from second_brain.services.postgres.journal import PostgresJournal
-from second_brain.services.sqlite import Database
-from second_brain.services.stored_conversation import SQLiteConversationStore
+from second_brain.services.postgres_conversation import PostgresConversationStore
+from second_brain.services.postgres_journal import PostgresJournal
+from second_brain.services.sqlite_conversation import SQLiteConversationStore
+from second_brain.storage.postgres import Postgres
+from second_brain.storage.sqlite import Database
 
 
 class Stores:

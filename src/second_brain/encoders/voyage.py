@@ -7,7 +7,7 @@ from second_brain.encoders.reader import Reader
 from second_brain.encoders.reranker import Reranker
 from second_brain.encoders.service import RerankService
 from second_brain.errors import MissingExtraError, ModelUnavailableError, SettingsError
-from second_brain.services.health import Health
+from second_brain.health import Health
 
 VOYAGE_PREFIX = "voyage:"
 # A token is at least a byte, so 24 pairs of these stay within the limits of Voyage's smallest models:

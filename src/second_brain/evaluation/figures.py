@@ -9,7 +9,7 @@ from functools import cached_property
 
 from second_brain.contracts import PlannerResponse, ReliabilityBin, SetScore
 from second_brain.evaluation.question_set import Evidence, LabelledQuestion
-from second_brain.providers.paths import as_published
+from second_brain.index.paths import as_published
 
 WORDS_READ = 400
 _WORD = re.compile(r"[\u3400-\u9fff]{1,2}|[^\s\u3400-\u9fff]+")

@@ -9,8 +9,8 @@ import numpy as np
 from second_brain.errors import InvalidInputError
 from second_brain.evaluation.figures import Outcome
 from second_brain.evaluation.logistic import fit_logistic
-from second_brain.recall.confidence import read_calibration
-from second_brain.services.drafts import draft_in
+from second_brain.recall.confidence.model import read_calibration
+from second_brain.storage.drafts import draft_in
 
 FEWEST_OF_EACH = 5
 # Few questions should move the shipped calibration only a little.

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from second_brain.errors import NotFoundError
-from second_brain.providers.scope import Anchor, Scope
-from second_brain.services.sources import Sources
+from second_brain.index.scope import Anchor, Scope
+from second_brain.index.sources import Sources
 
 _ABSENT = ""
 # The folder is not named, because this goes to the very caller that it is hidden from.

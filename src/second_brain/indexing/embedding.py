@@ -4,13 +4,14 @@ from collections.abc import Callable
 
 from second_brain.contracts import IndexProgress
 from second_brain.errors import StorageError
-from second_brain.language.markup import plain_text
-from second_brain.providers.local.embedders import EmbedderChoice
-from second_brain.providers.local.index_file import IndexFile, get_meta
-from second_brain.providers.local.vectors import vector_bytes
-from second_brain.providers.local.view import Totals
-from second_brain.providers.local.writer import embedding_text, writing
-from second_brain.services.sqlite import MAKE_ROOM
+from second_brain.index.embedders import EmbedderChoice
+from second_brain.index.prepared import embedding_texts
+from second_brain.index.sqlite.index_file import IndexFile
+from second_brain.index.sqlite.vectors import vector_bytes
+from second_brain.index.sqlite.writer import writing
+from second_brain.index.tables import get_meta
+from second_brain.index.view import Totals
+from second_brain.storage.sqlite import MAKE_ROOM
 
 _BATCH_PER_THREAD = 32
 _NEXT = """SELECT p.id, p.digest, p.heading, p.context, p.text, n.own_title
@@ -81,7 +82,7 @@ class VectorFiller:
                 rows = db.execute(_NEXT, (_BATCH_PER_THREAD * embedder.threads,)).fetchall()
                 if not rows or get_meta(db, "embedder") != identity:
                     break
-            texts = [embedding_text(r["own_title"], r["heading"], r["context"], plain_text(r["text"])) for r in rows]
+            texts = embedding_texts(rows)
             vectors = map(vector_bytes, embedder.embed_passages(texts))
             with writing(self._index) as writer:
                 done += writer.put_vectors(identity, [(r["id"], r["digest"], next(vectors)) for r in rows])

@@ -11,8 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from second_brain.index.catalogue import PICTURE
 from second_brain.notes.formats import EXTENSIONS
-from second_brain.providers.local.catalogue import PICTURE
 
 RULE_FILES = (".gitignore", ".brainignore", ".obsidian")
 PLACEHOLDER = "cloud placeholder: not downloaded"

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from second_brain.errors import StorageError
-from second_brain.services.sources import Root, Sources
-from second_brain.services.sqlite import MAKE_ROOM
+from second_brain.index.sources import Root, Sources
+from second_brain.storage.sqlite import MAKE_ROOM
 
 _FORGOTTEN = "forgotten.jsonl"
 

@@ -13,7 +13,7 @@ from second_brain.contracts import SavedNote
 from second_brain.errors import InvalidInputError, StorageError
 from second_brain.indexing.exclusions import reason_by_name
 from second_brain.notes.links import tag_name
-from second_brain.services.drafts import draft_in
+from second_brain.storage.drafts import draft_in
 
 LONGEST_NOTE_CHARACTERS = 1_000_000
 _TITLE_WORDS = 8

@@ -8,12 +8,12 @@ from typing import TypeVar
 
 from second_brain.contracts import IndexProgress
 from second_brain.errors import ModelUnavailableError
+from second_brain.index.conditions import under
+from second_brain.index.sqlite.index_file import IndexFile, IndexRebuiltError
+from second_brain.index.sqlite.vectors import vectors_are_consistent
+from second_brain.index.sqlite.writer import writing
 from second_brain.indexing.embedding import VectorFiller
 from second_brain.indexing.sync import Changes, Synchroniser
-from second_brain.providers.local.conditions import under
-from second_brain.providers.local.index_file import IndexFile, IndexRebuiltError
-from second_brain.providers.local.vectors import vectors_are_consistent
-from second_brain.providers.local.writer import writing
 
 # A question waits for about this many passages to be embedded, which is a second or two.
 EMBEDDED_BEFORE_ANSWERING = 256

@@ -13,10 +13,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from second_brain.index.prepared import PreparedNote
 from second_brain.indexing.loading import MEGABYTE, load_note
 from second_brain.indexing.retries import CRASHED, TOO_SLOW
 from second_brain.notes.model import UnreadableFileError
-from second_brain.providers.local.writer import PreparedNote
 
 LONGEST_READ_SECONDS = 60.0
 MOST_MEMORY = 2000 * MEGABYTE

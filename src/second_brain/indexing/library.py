@@ -11,19 +11,19 @@ from pathlib import Path
 from second_brain.config import Settings
 from second_brain.contracts import IndexStatus, NotePage, RetrievalFilters, SavedNote, SyncReport
 from second_brain.errors import InvalidInputError, NotFoundError
+from second_brain.index.catalogue import Catalogue
+from second_brain.index.conditions import folders_meant
+from second_brain.index.paths import as_published, is_foreign
+from second_brain.index.scope import Scope
+from second_brain.index.sources import SourceRegistry, Sources
+from second_brain.index.sqlite.index_file import IndexRebuiltError
 from second_brain.indexing.background import finish_in_background
 from second_brain.indexing.folder_index import keep_out
 from second_brain.indexing.indexer import Indexer, Progress
 from second_brain.indexing.paths import absolute_path, existing_path
 from second_brain.indexing.sync import Changes
 from second_brain.indexing.watch import Watcher
-from second_brain.providers.local.catalogue import Catalogue
-from second_brain.providers.local.conditions import folders_meant
-from second_brain.providers.local.index_file import IndexRebuiltError
-from second_brain.providers.paths import as_published, is_foreign
-from second_brain.providers.scope import Scope
-from second_brain.services.drafts import remove_abandoned_drafts
-from second_brain.services.sources import SourceRegistry, Sources
+from second_brain.storage.drafts import remove_abandoned_drafts
 
 # A scan quicker than this runs before every question; a slower one takes at most a twentieth of the time.
 _QUICK_SCAN_SECONDS = 0.01

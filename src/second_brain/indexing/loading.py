@@ -5,11 +5,11 @@ import os
 from datetime import date
 from pathlib import Path
 
+from second_brain.index.prepared import PreparedNote
 from second_brain.indexing.retries import TOO_HUNGRY
 from second_brain.indexing.signature import signature_to_store
 from second_brain.notes.formats import LIGHT_EXTENSIONS
 from second_brain.notes.model import UnreadableFileError
-from second_brain.providers.local.writer import PreparedNote
 
 CANNOT_BE_READ = "cannot be read"
 MEGABYTE = 1_000_000

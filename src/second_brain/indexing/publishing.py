@@ -8,21 +8,22 @@ from typing import TYPE_CHECKING
 
 from second_brain.config import Settings
 from second_brain.errors import ModelUnavailableError, StorageError
+from second_brain.index.embedders import EmbedderChoice
+from second_brain.index.postgres.embedding import embed_batch, waiting_batches
+from second_brain.index.postgres.publisher import Publisher
+from second_brain.index.postgres.space import Space
+from second_brain.index.sources import Sources
+from second_brain.index.sqlite.index_file import IndexFile, set_meta
+from second_brain.index.tables import get_meta
+from second_brain.index.view import Totals
 from second_brain.indexing.embedding import VectorFiller
 from second_brain.indexing.indexer import Indexer, Progress, never, unreported
 from second_brain.indexing.sync import Changes, Synchroniser
-from second_brain.providers.local.embedders import EmbedderChoice
-from second_brain.providers.local.index_file import IndexFile, get_meta, set_meta
-from second_brain.providers.local.view import Totals
-from second_brain.providers.postgres.embedding import embed_batch, waiting_batches
-from second_brain.providers.postgres.publisher import Publisher
-from second_brain.providers.postgres.space import Space
-from second_brain.services.drafts import draft_in
-from second_brain.services.sources import Sources
-from second_brain.services.sqlite import MAKE_ROOM
+from second_brain.storage.drafts import draft_in
+from second_brain.storage.sqlite import MAKE_ROOM
 
 if TYPE_CHECKING:
-    from second_brain.services.postgres.database import Postgres
+    from second_brain.storage.postgres.database import Postgres
 
 _BATCH = 128
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
+from second_brain.index.sources import Sources
 from second_brain.indexing.exclusions import (
     PLACEHOLDER,
     Rule,
@@ -19,7 +20,6 @@ from second_brain.indexing.exclusions import (
 )
 from second_brain.indexing.signature import signature_of
 from second_brain.notes.model import UnreadableFileError
-from second_brain.services.sources import Sources
 
 DEEPEST_FOLDER = 64
 _WINDOWS_NOT_LOCAL = 0x1000 | 0x40000 | 0x400000  # offline, recall on open, recall on data access

@@ -10,17 +10,18 @@ from typing import TypeVar
 
 from second_brain.config import Settings
 from second_brain.contracts import IndexProgress
+from second_brain.index.conditions import EVERYTHING, under
+from second_brain.index.freshness import WAITING
+from second_brain.index.sources import Sources
+from second_brain.index.sqlite.index_file import IndexFile, set_meta
+from second_brain.index.sqlite.writer import IndexWriter, writing
+from second_brain.index.tables import get_meta
 from second_brain.indexing import retries
 from second_brain.indexing.isolation import IsolatedReader, Outcome, outcome_of
 from second_brain.indexing.loading import CANNOT_BE_READ, content_digest
 from second_brain.indexing.scan import Scan, Scanner, is_placeholder
 from second_brain.indexing.signature import UNSETTLED, signature_of, signature_to_store, size_in
 from second_brain.notes.formats import LIGHT_EXTENSIONS
-from second_brain.providers.gathering import WAITING
-from second_brain.providers.local.conditions import EVERYTHING, under
-from second_brain.providers.local.index_file import IndexFile, get_meta, set_meta
-from second_brain.providers.local.writer import IndexWriter, writing
-from second_brain.services.sources import Sources
 
 _COMMIT_SECONDS = 0.5
 _MOST_SEPARATE_PATHS = 200

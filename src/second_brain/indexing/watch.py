@@ -9,12 +9,12 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from second_brain.errors import BrainError
+from second_brain.index.sources import Sources
 from second_brain.indexing.exclusions import RULE_FILES
 from second_brain.indexing.indexer import Indexer
 from second_brain.indexing.scan import behind_stub
 from second_brain.indexing.signature import signature_of
 from second_brain.indexing.sync import Changes
-from second_brain.services.sources import Sources
 
 _QUIET_MILLISECONDS = 100
 _LONGEST_BURST_MILLISECONDS = 700

@@ -7,11 +7,11 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from second_brain.listening import bears_token, listen
 from second_brain.mcp_server.client_config import server_url, url_host
 from second_brain.mcp_server.protocol import build_server
 from second_brain.mcp_server.token import bearer_token
 from second_brain.mcp_server.tools import MCPServer
-from second_brain.services.listening import bears_token, listen
 
 
 def serve_stdio(tools: MCPServer) -> None:

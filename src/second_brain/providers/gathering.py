@@ -2,32 +2,31 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
 from second_brain.encoders.embedder import Embedder
 from second_brain.encoders.network import Floats
 from second_brain.errors import ModelUnavailableError
-from second_brain.language.markup import plain_text
+from second_brain.index.conditions import Condition, under, within_filters
+from second_brain.index.embedders import EmbedderChoice
+from second_brain.index.freshness import WAITING, Freshness
+from second_brain.index.keywords import KeywordSearch
+from second_brain.index.prepared import embedding_texts
+from second_brain.index.scope import Scope
+from second_brain.index.sqlite.index_file import IndexRebuiltError
+from second_brain.index.tables import Index, Tables, get_meta
+from second_brain.index.view import Totals, View
+from second_brain.index.weights import Term
 from second_brain.language.periods import WRITTEN_LATER_DAYS, Period
 from second_brain.language.terms import terms as text_terms
 from second_brain.notes.links import find_links
 from second_brain.notes.model import Place
-from second_brain.providers.local.conditions import Condition, under, within_filters
-from second_brain.providers.local.embedders import EmbedderChoice
-from second_brain.providers.local.index_file import IndexRebuiltError, get_meta
-from second_brain.providers.local.keywords import KeywordSearch
-from second_brain.providers.local.view import Totals, View
-from second_brain.providers.local.writer import embedding_text
-from second_brain.providers.protocol import Hit, SearchQuery, SearchResult, Term
-from second_brain.providers.scope import Scope
-from second_brain.providers.tables import Index, Tables
+from second_brain.providers.protocol import Hit, SearchQuery, SearchResult
 
 CONTEXT_WEIGHT = 0.5
-WAITING = "not read yet; `brain sync` reads it now"
 # While vectors are still filling in, the best keyword matches are embedded on the spot.
 _EMBEDDED_ON_THE_SPOT = 16
 _LINKING_PASSAGES = 5
@@ -35,14 +34,6 @@ COLUMNS = """p.*, n.path, n.signature, n.title, n.own_title, n.language, n.alias
     n.private,
     (SELECT max(position) + 1 FROM passages WHERE note = n.id) AS note_passages"""
 T = TypeVar("T", bound=Tables)
-
-
-class Freshness(Protocol):
-    """The indexer, as the provider sees it."""
-
-    def has_changed(self, path: str, signature: str) -> bool: ...
-
-    def refresh(self, paths: Collection[Path] | None = None) -> None: ...
 
 
 @dataclass
@@ -246,6 +237,6 @@ def _follow_links(
 def _completed(vectors: dict[int, Floats], found: dict[int, _Found], embedder: Embedder) -> dict[int, Floats]:
     best = sorted(found, key=lambda i: (-found[i].hit.keyword, found[i].hit.id))[:_EMBEDDED_ON_THE_SPOT]
     if lacking := [found[i].row for i in best if i not in vectors]:
-        texts = [embedding_text(r["own_title"], r["heading"], r["context"], plain_text(r["text"])) for r in lacking]
+        texts = embedding_texts(lacking)
         vectors.update(zip((row["id"] for row in lacking), embedder.embed_passages(texts), strict=True))
     return vectors

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from second_brain.errors import SettingsError
+from second_brain.index.embedders import EmbedderChoice
 from second_brain.language.dates import spoken_date
-from second_brain.providers.local.embedders import EmbedderChoice
 from second_brain.providers.memories import (
     MOST_SCANNED,
     Signals,

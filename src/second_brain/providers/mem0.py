@@ -11,7 +11,7 @@ from urllib.parse import quote
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from second_brain.errors import SettingsError
-from second_brain.providers.local.embedders import EmbedderChoice
+from second_brain.index.embedders import EmbedderChoice
 from second_brain.providers.memories import (
     MOST_SCANNED,
     Signals,

@@ -18,10 +18,10 @@ from second_brain.contracts import RetrievalFilters
 from second_brain.encoders.embedder import Embedder
 from second_brain.encoders.network import Floats
 from second_brain.errors import BrainError, MissingExtraError, ModelUnavailableError, SettingsError, StorageError
+from second_brain.index.embedders import EmbedderChoice
+from second_brain.index.view import Totals
+from second_brain.index.weights import TermWeights
 from second_brain.language.terms import ENGLISH, detect_language, terms
-from second_brain.providers.local.embedders import EmbedderChoice
-from second_brain.providers.local.view import Totals
-from second_brain.providers.local.weights import TermWeights
 from second_brain.providers.protocol import Hit, SearchQuery, SearchResult
 
 # Neither library sorts by date, so a listing or a date filter looks through this many memories.

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Protocol
 
 from second_brain.contracts import RetrievalFilters
+from second_brain.index.weights import Term
 from second_brain.language.markup import for_models, plain_text
 from second_brain.language.periods import Period
 from second_brain.language.terms import ENGLISH
@@ -22,16 +23,6 @@ class SearchQuery:
     filters: RetrievalFilters | None = None
     period: Period | None = None
     """Passages from this time should be among the hits, whatever else is."""
-
-
-@dataclass(frozen=True)
-class Term:
-    """A word of the query: the forms it is indexed under, and how many passages have it."""
-
-    word: str
-    forms: frozenset[str]
-    count: int
-    weight: float
 
 
 @dataclass

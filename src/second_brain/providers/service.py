@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from second_brain.contracts import RetrievalTrace
 from second_brain.errors import InvalidInputError
+from second_brain.health import Health
 from second_brain.providers.protocol import MemoryProvider
-from second_brain.services.health import Health
 
 
 class MemoryService:

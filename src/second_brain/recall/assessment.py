@@ -17,14 +17,14 @@ from second_brain.encoders.voyage import MOST_PASSAGES, VoyageRerankService
 from second_brain.errors import ModelUnavailableError
 from second_brain.language.terms import ENGLISH, terms
 from second_brain.providers.protocol import Hit, SearchResult
-from second_brain.recall.answer import Answer, answer_by_reader, answer_by_words
-from second_brain.recall.confidence import ConfidenceModel, Estimate, Profile
-from second_brain.recall.people import Attribution, attribute, weigh_sides
+from second_brain.recall.confidence.model import ConfidenceModel, Estimate, Profile
+from second_brain.recall.confidence.signals import Signals, gather_signals
 from second_brain.recall.question import Question
 from second_brain.recall.ranking import Ranked, arrange, fuse, in_period, keep_order, prefer_whole_sentences, rerank
+from second_brain.recall.reading.answer import Answer, answer_by_reader, answer_by_words
+from second_brain.recall.reading.people import Attribution, attribute, weigh_sides
+from second_brain.recall.reading.statements import Reading
 from second_brain.recall.settings import THOROUGH, WIDE, Cascade, Ranking
-from second_brain.recall.signals import Signals, gather_signals
-from second_brain.recall.statements import Reading
 
 # In conversation, the reader is asked only between these, where its word could change the decision.
 SETTLED_LOW = 0.12

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from second_brain.contracts import ContextCandidate, Location, Origin, Source
-from second_brain.providers.paths import as_published, is_foreign
+from second_brain.index.paths import as_published, is_foreign
 from second_brain.providers.protocol import Hit
 
 

@@ -6,13 +6,13 @@ from second_brain.contracts import Excerpt, Findings, ReasonCode, RetrievalReque
 from second_brain.language.dates import spoken_date
 from second_brain.language.periods import WRITTEN_LATER_DAYS
 from second_brain.language.terms import terms
-from second_brain.recall.answer import quotation
 from second_brain.recall.assessment import Assessment
 from second_brain.recall.citation import origin_of
-from second_brain.recall.people import named_note_passed_over
 from second_brain.recall.ranking import Ranked, in_period
-from second_brain.recall.rivals import find_disagreement
-from second_brain.recall.statements import Statement
+from second_brain.recall.reading.answer import quotation
+from second_brain.recall.reading.people import named_note_passed_over
+from second_brain.recall.reading.rivals import find_disagreement
+from second_brain.recall.reading.statements import Statement
 
 # Below this, nothing found is worth showing.
 RELEVANT = 0.2

@@ -17,21 +17,21 @@ from second_brain.contracts import (
     RetrievalTrace,
 )
 from second_brain.encoders.service import RerankService
+from second_brain.index.paths import as_published
 from second_brain.language.dates import day_of, spoken_date
-from second_brain.providers.paths import as_published
 from second_brain.providers.protocol import MemoryProvider, SearchQuery, SearchResult
 from second_brain.providers.service import MemoryService
 from second_brain.recall.assessment import Assessment, Assessor, timed
 from second_brain.recall.branches import next_action
 from second_brain.recall.citation import candidate_of
-from second_brain.recall.confidence import ConfidenceModel, sigmoid
+from second_brain.recall.confidence.model import ConfidenceModel, sigmoid
+from second_brain.recall.confidence.signals import MEANINGS
 from second_brain.recall.decision import Decision, decide
 from second_brain.recall.listing import list_period
 from second_brain.recall.merging import Outcome, answers, merged
 from second_brain.recall.question import Question, understand
 from second_brain.recall.router import ProviderFailedError, Route, Router
 from second_brain.recall.settings import RecallConfig
-from second_brain.recall.signals import MEANINGS
 from second_brain.services.trace import TraceCollector
 
 # From each of keyword and vector search. It does not follow top_k, since confidence must not.

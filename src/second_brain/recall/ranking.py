@@ -9,8 +9,8 @@ from second_brain.language.periods import WRITTEN_LATER_DAYS
 from second_brain.language.terms import fold
 from second_brain.providers.protocol import Hit
 from second_brain.recall.question import Question
+from second_brain.recall.reading.statements import Reading
 from second_brain.recall.settings import WIDE, Cascade, Ranking
-from second_brain.recall.statements import Reading
 
 # A list of links mentions everything and says nothing, and front matter is mostly its title.
 _PENALTIES = {"links": 0.8, "properties": 0.25}

@@ -1,4 +1,4 @@
-"""What is kept between questions: the state database, conversations and traces."""
+"""What is kept between questions: conversations, the journal of councils and runs, and traces."""
 
 from second_brain.services.conversation import ConversationStore
 from second_brain.services.trace import TraceCollector

@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 from second_brain.contracts import HistoryEntry
 from second_brain.contracts.base import utc_now
 from second_brain.errors import BrainError
-from second_brain.services.sqlite import Database
 from second_brain.services.unreadable import reading
+from second_brain.storage.sqlite import Database
 
 _MOST_IN_MEMORY = 100
 

@@ -5,7 +5,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from second_brain.services.listening import bears_token
+from second_brain.listening import bears_token
 from second_brain.web.refusals import refusal
 
 LOOPBACK = "127.0.0.1"

@@ -8,7 +8,7 @@ from types import FrameType
 import uvicorn
 
 from second_brain.brain import Brain
-from second_brain.services.listening import listen
+from second_brain.listening import listen
 from second_brain.web.app import create_app
 from second_brain.web.guard import LOOPBACK, Guard
 

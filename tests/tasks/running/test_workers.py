@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from second_brain.cli.app import run
-from second_brain.providers.postgres.embedding import waiting_batches
-from second_brain.services.postgres import Postgres
+from second_brain.index.postgres.embedding import waiting_batches
+from second_brain.storage.postgres import Postgres
 from second_brain.tasks.workers.jobs import NOT_BEGUN, Jobs
 from second_brain.tasks.workers.leases import Leases
 from second_brain.tasks.workers.queues import Queues

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from second_brain.contracts import CouncilResponse, PlannerResponse, SavedNote, Source
+from second_brain.index.scope import Scope
 from second_brain.llm.chat_model import ChatModel
-from second_brain.providers.scope import Scope
 from second_brain.tasks.running.record import Run
 
 

@@ -9,11 +9,11 @@ from typing import Any
 
 from second_brain.contracts.tasks import CheckResult, PlanEffects, Step, ToolType
 from second_brain.errors import BrainError
-from second_brain.tasks.criteria import run_checks
-from second_brain.tasks.references import references_in, resolve
+from second_brain.tasks.plans.criteria import run_checks
+from second_brain.tasks.plans.references import references_in, resolve
+from second_brain.tasks.plans.schemas import mismatch
 from second_brain.tasks.running.checkpoints import Outcome
 from second_brain.tasks.running.record import Node, Run
-from second_brain.tasks.schemas import mismatch
 from second_brain.tasks.tools.context import CallCutOffError, StepContext
 from second_brain.tasks.tools.toolbox import Toolbox
 from second_brain.tasks.tools.workspace import read_in

@@ -6,18 +6,18 @@ from typing import Any
 from second_brain.config import Settings
 from second_brain.contracts import Source
 from second_brain.contracts.tasks import ExecutionPlan, RunReport, TaskIntent
+from second_brain.index.scope import Scope
 from second_brain.llm.chat_model import ChatModel
-from second_brain.providers.scope import Scope
 from second_brain.services.journal import Journal
-from second_brain.tasks.agent import PlannerAgent
-from second_brain.tasks.briefs import plan_brief, replan_brief
-from second_brain.tasks.references import resolve
+from second_brain.tasks.planning.agent import PlannerAgent
+from second_brain.tasks.planning.briefs import plan_brief, replan_brief
+from second_brain.tasks.planning.surroundings import Surroundings
+from second_brain.tasks.planning.validation import checked_plan
+from second_brain.tasks.plans.references import resolve
 from second_brain.tasks.running.access import Access
 from second_brain.tasks.running.experience import Experience
 from second_brain.tasks.running.record import Node, Run
 from second_brain.tasks.running.report import report_of
-from second_brain.tasks.surroundings import Surroundings
-from second_brain.tasks.validation import checked_plan
 
 Draft = Mapping[str, Any] | ExecutionPlan
 Cite = Callable[[Iterable[str]], None]

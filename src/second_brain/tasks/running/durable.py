@@ -18,7 +18,7 @@ from dbos import DBOS, DBOSClient, DBOSConfig, Serializer, SetWorkflowID
 from dbos import error as dbos_errors
 
 from second_brain.errors import StorageError
-from second_brain.services.sqlite import MAKE_ROOM, Database
+from second_brain.storage.sqlite import MAKE_ROOM, Database
 from second_brain.tasks.running.checkpoints import Checkpoints, Outcome
 from second_brain.tasks.running.stopping import POLL_SECONDS, StoppedError
 

@@ -13,9 +13,9 @@ from second_brain.contracts.tasks import ExecutionPlan, PlanReview, TaskIntent
 from second_brain.errors import ChatModelError, InvalidInputError, InvalidPlanError
 from second_brain.llm.chat_model import NO_MODEL
 from second_brain.services.journal import Journal
-from second_brain.tasks.drawing import plan_markdown
-from second_brain.tasks.effects import effects_of
-from second_brain.tasks.plan_file import read_plan
+from second_brain.tasks.plans.drawing import plan_markdown
+from second_brain.tasks.plans.effects import effects_of
+from second_brain.tasks.plans.plan_file import read_plan
 from second_brain.tasks.running.access import Access
 from second_brain.tasks.running.drafting import Cite, Draft, Drafting
 from second_brain.tasks.running.ledger import open_record

@@ -22,9 +22,9 @@ from second_brain.contracts.tasks import (
     TaskIntent,
     ToolType,
 )
-from second_brain.providers.scope import Scope
-from second_brain.tasks.effects import effects_of, widening
-from second_brain.tasks.memory import WorkingMemory
+from second_brain.index.scope import Scope
+from second_brain.tasks.plans.effects import effects_of, widening
+from second_brain.tasks.plans.memory import WorkingMemory
 
 ROOT = ""
 """Stands for the run itself, where a subplan has the name of its step."""

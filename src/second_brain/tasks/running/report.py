@@ -1,7 +1,7 @@
 """A run as a caller gets it."""
 
 from second_brain.contracts.tasks import ExecutionPlan, RunEvent, RunReport, Step
-from second_brain.tasks.drawing import run_markdown
+from second_brain.tasks.plans.drawing import run_markdown
 from second_brain.tasks.running.record import ROOT, Node, Run, name_in
 
 

@@ -13,7 +13,7 @@ from second_brain.contracts.tasks import RunReport, StepStatus
 from second_brain.errors import InvalidInputError, NotFoundError
 from second_brain.services.journal import Journal
 from second_brain.services.unreadable import UnreadableEntryError
-from second_brain.tasks.effects import effects_of, widening
+from second_brain.tasks.plans.effects import effects_of, widening
 from second_brain.tasks.running.access import Access
 from second_brain.tasks.running.drafting import subplan_intent
 from second_brain.tasks.running.driver import Driver, replanned, wind_up

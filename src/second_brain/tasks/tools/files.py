@@ -10,9 +10,9 @@ from typing import Any
 
 from second_brain.contracts.tasks import PlanEffects
 from second_brain.errors import BrainError
-from second_brain.tasks.effects import allows_write
-from second_brain.tasks.references import as_text
-from second_brain.tasks.tool_inputs import FileInputs
+from second_brain.tasks.plans.effects import allows_write
+from second_brain.tasks.plans.references import as_text
+from second_brain.tasks.plans.tool_inputs import FileInputs
 from second_brain.tasks.tools.context import StepContext, StepFailedError
 from second_brain.tasks.tools.workspace import LARGEST_FILE, locate, read_text
 

@@ -15,7 +15,7 @@ from mcp.types import CONNECTION_CLOSED, CallToolResult, TextContent
 
 from second_brain.config import McpServerSettings, Settings, make_private_folder
 from second_brain.llm.endpoint import is_loopback
-from second_brain.tasks.tool_inputs import McpInputs
+from second_brain.tasks.plans.tool_inputs import McpInputs
 from second_brain.tasks.tools.context import CallCutOffError, StepContext, StepFailedError
 from second_brain.tasks.tools.values import as_json
 from second_brain.tasks.tools.waiting import POLL_SECONDS, Deadline

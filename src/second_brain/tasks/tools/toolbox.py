@@ -15,7 +15,7 @@ from second_brain.errors import BrainError, describe_problems
 from second_brain.llm.chat_model import NO_MODEL, ChatModel
 from second_brain.llm.prompt import Prompt
 from second_brain.llm.stopping import stopped_by
-from second_brain.tasks.tool_inputs import (
+from second_brain.tasks.plans.tool_inputs import (
     INPUTS,
     CodeInputs,
     CouncilInputs,

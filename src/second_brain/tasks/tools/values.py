@@ -6,7 +6,7 @@ from decimal import Decimal
 from pathlib import PurePath
 from typing import Any
 
-from second_brain.tasks.references import as_text
+from second_brain.tasks.plans.references import as_text
 from second_brain.tasks.tools.context import StepFailedError
 
 MOST_OUTPUT = 1_000_000

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from second_brain.errors import BrainError, StorageError
-from second_brain.services.postgres.database import Connection, Postgres
+from second_brain.storage.postgres.database import Connection, Postgres
 
 # A process that stalls inside a transaction would otherwise keep its row locks, and nobody could take over.
 IDLE_TRANSACTION_SECONDS = 3

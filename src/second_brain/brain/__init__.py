@@ -1,0 +1,5 @@
+"""Brain, the one facade, with its planning half and the doctor."""
+
+from second_brain.brain.facade import Brain
+
+__all__ = ["Brain"]

@@ -1,0 +1,160 @@
+"""Looks notes up by name: their text, their links, and the counts that `status` shows."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from second_brain.contracts import FileRemark, FolderStatus, IndexStatus, NotePage
+from second_brain.errors import InvalidInputError, NotFoundError
+from second_brain.index.conditions import Condition, folders_meant, under, within_scope
+from second_brain.index.freshness import Freshness
+from second_brain.index.paths import as_published
+from second_brain.index.scope import Scope
+from second_brain.index.sources import Sources
+from second_brain.index.tables import Index, Tables, get_meta
+from second_brain.index.view import View
+from second_brain.language.terms import fold
+from second_brain.notes.links import link_name
+from second_brain.notes.model import HEADING_SEPARATOR
+
+PAGE_CHARACTERS = 8000
+PICTURE = "picture"
+_MOST_LISTED = 200
+
+
+class Catalogue:
+    def __init__(
+        self, index: Index[Tables], sources: Callable[[], Sources], freshness: Freshness, scope: Scope
+    ) -> None:
+        self._index = index
+        self._sources = sources
+        self._freshness = freshness
+        self._scope = scope
+        self._visible = within_scope(scope)
+
+    def status(self) -> IndexStatus:
+        visible = self._visible
+        with self._index.read() as db:
+
+            def count(where: Condition) -> int:
+                return int(db.execute(f"SELECT count(*) FROM notes n WHERE {where.sql}", where.values).fetchone()[0])
+
+            view = View.read(db, self._scope)
+            totals = view.totals
+            skipped = [FileRemark(**row) for row in db.execute("SELECT path, reason FROM skipped ORDER BY path")]
+            skipped = [remark for remark in skipped if view.may_name(remark.path)]
+            doubted = f"SELECT path, warnings FROM notes n WHERE warnings != '' AND ({visible.sql}) ORDER BY path"
+            folders = []
+            for path, missing in self._roots(db).items():
+                if (notes := count(visible & under([path]))) or view.may_name(str(path)):
+                    folders.append(FolderStatus(path=str(as_published(path)), notes=notes, missing=missing))
+            return IndexStatus(
+                notes=count(visible),
+                passages=totals.passages,
+                embedded=totals.passages - view.unembedded(db),
+                pictures=sum(remark.reason == PICTURE for remark in skipped),
+                folders=folders,
+                skipped=[remark for remark in skipped if remark.reason != PICTURE],
+                warnings=[
+                    FileRemark(path=path, reason=reason)
+                    for path, reasons in db.execute(doubted, visible.values)
+                    for reason in reasons.splitlines()
+                ],
+                embedder=get_meta(db, "embedder") if totals.passages else None,
+                language=totals.language if totals.passages else None,
+            )
+
+    def sources_for(self, names: Sequence[str | os.PathLike[str]]) -> Sources:
+        """The roots against which these names of folders are understood."""
+        return self._sources()
+
+    def is_visible(self, path: str) -> bool:
+        with self._index.read() as db:
+            query = f"SELECT 1 FROM notes n WHERE path = ? AND ({self._visible.sql})"
+            return db.execute(query, (path, *self._visible.values)).fetchone() is not None
+
+    def read_note(self, name: str, heading: str | None, page: int) -> NotePage:
+        """Only what the index holds is ever returned, so no other file can be reached."""
+        with self._index.read() as db:
+            note = self._find(db, name)
+        if self._freshness.has_changed(note["path"], note["signature"]):
+            self._freshness.refresh([Path(note["path"])])
+        with self._index.read() as db:
+            note = self._find(db, note["path"])
+            if not self._can_be_read(note["path"]):
+                raise NotFoundError(
+                    f"{note['path']} cannot be read, because it is not downloaded or its folder is missing."
+                )
+            rows = db.execute("SELECT * FROM passages WHERE note = ? ORDER BY position", (note["id"],))
+            passages = [(row["heading"], row["text"][row["repeated"] :].lstrip()) for row in rows]
+            headings = list(dict.fromkeys(path for path, _ in passages if path))[:_MOST_LISTED]
+            if heading and fold(heading) != fold(note["title"]):
+                passages = [passage for passage in passages if _lies_under(passage[0], heading)]
+                if not passages:
+                    known = "; ".join(headings[:20]) or "none"
+                    raise NotFoundError(f"{note['title']} has no heading {heading!r}. Its headings: {known}.")
+            pages = _pages(passages)
+            if not 1 <= page <= len(pages):
+                raise InvalidInputError(f"page must be from 1 to {len(pages)} (got {page})")
+            return NotePage(
+                path=note["path"],
+                title=note["title"],
+                text=pages[page - 1],
+                page=page,
+                pages=len(pages),
+                headings=headings,
+                tags=[row[0] for row in db.execute("SELECT tag FROM tags WHERE note = ?", (note["id"],))],
+                links=self._linked(db, note["id"], "links", "names"),
+                backlinks=self._linked(db, note["id"], "names", "links"),
+                generated=note["generated"],
+            )
+
+    def _roots(self, db: Tables) -> dict[Path, bool]:
+        """The folders that were added, and whether each is missing."""
+        return {root.path: root.is_missing() for root in self._sources().roots}
+
+    def _can_be_read(self, path: str) -> bool:
+        return Path(path).exists()
+
+    def _find(self, db: Tables, name: str) -> Any:
+        visible = self._visible
+        if "\0" not in name and len(name) < 4096:
+            for path in map(as_published, folders_meant(name, self._roots(db))):
+                query = f"SELECT * FROM notes n WHERE path IN (?, ?) AND ({visible.sql})"
+                if note := db.execute(query, (str(path), f"{path}.md", *visible.values)).fetchone():
+                    return note
+        query = f"SELECT n.* FROM names JOIN notes n ON n.id = note WHERE name = ? AND ({visible.sql}) ORDER BY path"
+        bare = "/" not in name and "\\" not in name
+        notes: list[Any] = db.execute(query, (link_name(name), *visible.values)).fetchall() if bare else []
+        if len(notes) > 1:
+            raise InvalidInputError(f"Several notes are called {name!r}: {', '.join(n['path'] for n in notes[:10])}.")
+        if not notes:
+            raise NotFoundError(f"{name[:300]!r} is not an indexed note. Use a path from a reply's sources.")
+        return notes[0]
+
+    def _linked(self, db: Tables, note: int, near: str, far: str) -> list[str]:
+        rows = db.execute(
+            f"""SELECT DISTINCT n.path FROM links JOIN names ON name = target JOIN notes n ON n.id = {far}.note
+            WHERE {near}.note = ? AND n.id != ? AND ({self._visible.sql}) ORDER BY n.path LIMIT {_MOST_LISTED}""",
+            (note, note, *self._visible.values),
+        )
+        return [row[0] for row in rows]
+
+
+def _lies_under(path: str, heading: str) -> bool:
+    wanted = fold(heading).lstrip("# ").replace(" > ", HEADING_SEPARATOR)
+    return wanted.join([HEADING_SEPARATOR] * 2) in fold(path).join([HEADING_SEPARATOR] * 2)
+
+
+def _pages(passages: list[tuple[str, str]]) -> list[str]:
+    pages, current = [""], ""
+    for heading, text in passages:
+        if pages[-1] and len(pages[-1]) + len(text) > PAGE_CHARACTERS:
+            pages.append("")
+            current = ""
+        if heading and heading != current:
+            pages[-1] += f"## {heading}\n\n"
+        pages[-1] += f"{text}\n\n"
+        current = heading
+    return [page.strip() for page in pages]

@@ -1,0 +1,47 @@
+"""A note as either database takes it: with its terms, and the text that each passage is embedded from."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from second_brain.language.markup import for_models, plain_text
+from second_brain.language.terms import terms
+from second_brain.notes.model import Note
+
+# Raise this when the schema, the passages or the terms change: the index is then built again.
+FORMAT = 2
+
+
+def embedding_text(own_title: str, heading: str, context: str, plain: str) -> str:
+    """It leaves out the file's name, so that renaming a note changes no vector."""
+    return " ".join(filter(None, [", ".join(filter(None, [own_title, heading])), context, for_models(plain)]))
+
+
+@dataclass(frozen=True)
+class PreparedNote:
+    """A note with its terms worked out, so that the write lock is held briefly."""
+
+    path: Path
+    signature: str
+    digest: bytes
+    note: Note
+    rows: list[tuple[str, int, bytes]]
+
+    @classmethod
+    def of(cls, path: Path, signature: str, digest: bytes, note: Note) -> "PreparedNote":
+        about = terms(" ".join([note.title, *note.aliases, *note.tags]), note.language)
+        about += [term for term in terms(f"{path.parent.name} {path.stem}", note.language) if term not in about]
+        rows = []
+        for passage in note.passages:
+            plain = plain_text(passage.text)
+            found = about + terms(f"{passage.heading} {passage.context} {plain}", note.language)
+            text = embedding_text(note.own_title, passage.heading, passage.context, plain)
+            rows.append((" ".join(found), len(found), hashlib.blake2b(text.encode(), digest_size=12).digest()))
+        return cls(path, signature, digest, note, rows)
+
+
+def embedding_texts(rows: Iterable[Any]) -> list[str]:
+    """For stored passages, each with its note's `own_title`."""
+    return [embedding_text(row["own_title"], row["heading"], row["context"], plain_text(row["text"])) for row in rows]

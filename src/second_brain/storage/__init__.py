@@ -1,0 +1,1 @@
+"""Connections to SQLite and Postgres, their migrations, and files that are written whole."""

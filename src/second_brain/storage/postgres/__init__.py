@@ -1,0 +1,5 @@
+"""The shared PostgreSQL database: its connections and migrations."""
+
+from second_brain.storage.postgres.database import Postgres
+
+__all__ = ["Postgres"]

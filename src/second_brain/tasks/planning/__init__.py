@@ -1,0 +1,1 @@
+"""From a goal to a valid plan: briefs, drafts, validation and replanning."""

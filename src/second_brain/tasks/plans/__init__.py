@@ -1,0 +1,1 @@
+"""A plan as data: its file, graph, references, checks and effects."""

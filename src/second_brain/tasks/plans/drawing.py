@@ -1,0 +1,101 @@
+"""Plans and runs as Mermaid and Markdown. Whatever comes from a plan is shown as text, and never takes effect."""
+
+import json
+import re
+
+from second_brain.contracts.tasks import ExecutionPlan, PlanEffects, RunReport, Step, StepReport
+from second_brain.language.markup import inert
+from second_brain.tasks.plans.criteria import checks_of, prose_of
+from second_brain.tasks.plans.effects import widening
+from second_brain.tasks.plans.references import as_text
+
+_LONGEST_OUTPUT = 2000
+
+
+def mermaid(plan: ExecutionPlan) -> str:
+    """Nodes are numbered, since an id such as `end` is one of Mermaid's own words."""
+    nodes = {step.step_id: f"n{number}" for number, step in enumerate(plan.steps, 1)}
+    lines = ["flowchart TD"]
+    for step in plan.steps:
+        label = re.sub(r"[^\w-]", lambda match: f"#{ord(match[0])};", step.step_id)
+        lines.append(f'    {nodes[step.step_id]}["{label}: {step.tool}"]')
+    lines += [f"    {nodes[each]} --> {nodes[step.step_id]}" for step in plan.steps for each in step.dependencies]
+    return "\n".join(lines)
+
+
+def plan_markdown(plan: ExecutionPlan, effects: PlanEffects) -> str:
+    """All that a person agrees to. Nothing is shortened."""
+    count = "1 step" if len(plan.steps) == 1 else f"{len(plan.steps)} steps"
+    cost = f" and ${plan.estimated_cost:.4f}" if plan.estimated_cost else ""
+    blocks = [f"## Plan: {count}, about {plan.estimated_duration:g} s{cost}"]
+    for step in plan.steps:
+        blocks += _step_blocks(step)
+    criteria = [*map(str, checks_of(plan)), *(f"not checked: {prose}" for prose in prose_of(plan))]
+    blocks += _listed("Success criteria", criteria)
+    blocks += _listed("It will", widening(effects, PlanEffects()) or ["only read"])
+    return "\n\n".join(blocks)
+
+
+def run_markdown(report: RunReport) -> str:
+    verdict = (", verified" if report.verified else ", not verified") if report.status == "succeeded" else ""
+    blocks = [f"## Run {report.run_id}: {report.status.replace('_', ' ')}{verdict}"]
+    blocks += [f"Goal: {inert(visible(report.goal))}"] if report.goal else []
+    blocks.append(f"Workspace: {_span(report.workspace)}")
+    blocks += [f"Error: {_span(report.error)}"] if report.error else []
+    blocks += ["It was interrupted, and can be resumed."] if report.interrupted else []
+    blocks += _listed("Replanned after", [change.cause for change in report.replans])
+    if report.status == "awaiting_approval":
+        blocks.append(plan_markdown(report.plan, report.effects))
+        return "\n\n".join(blocks + _listed("Beyond what was agreed", report.widened))
+    for step_id, step in report.steps.items():
+        blocks += _outcome_blocks(step_id, step)
+    checks = [
+        f"{each.outcome}: {each.criterion}" + (f" ({each.detail})" if each.detail else "") for each in report.checks
+    ]
+    return "\n\n".join(blocks + _listed("Success criteria", checks))
+
+
+def visible(text: str) -> str:
+    """Control codes and marks that reorder text could hide a part of a plan, so they are spelled out."""
+    return "".join(each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1] for each in text)
+
+
+def _step_blocks(step: Step) -> list[str]:
+    after = f", after {', '.join(map(_span, step.dependencies))}" if step.dependencies else ""
+    blocks = [f"### {_span(step.step_id)}: {step.tool}{after}"]
+    inputs = dict(step.inputs)
+    for name, language in (("code", "python"), ("content", "text")):
+        if isinstance(inputs.get(name), str):
+            blocks += [f"{name}:", _fenced(inputs.pop(name), language)]
+    if inputs:
+        blocks.append(_fenced(json.dumps(inputs, ensure_ascii=False, indent=2), "json"))
+    if step.expected_output:
+        blocks.append(f"Expected: {_span(as_text(step.expected_output))}")
+    return blocks
+
+
+def _outcome_blocks(step_id: str, step: StepReport) -> list[str]:
+    blocks = [f"### {_span(step_id)}: {step.status}"]
+    for text in (step.error, None if step.output is None else as_text(step.output)):
+        if text:
+            blocks.append(_fenced(text[:_LONGEST_OUTPUT] + ("…" if len(text) > _LONGEST_OUTPUT else ""), "text"))
+    return blocks
+
+
+def _listed(heading: str, items: list[str]) -> list[str]:
+    return [f"### {heading}", "\n".join(f"- {_span(item)}" for item in items)] if items else []
+
+
+def _ticks(text: str, fewest: int) -> str:
+    """More backticks than the text has in a row, so that it cannot end its own quotation."""
+    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _fenced(text: str, language: str) -> str:
+    fence = _ticks(text, 3)
+    return f"{fence}{language}\n{visible(text).removesuffix(chr(10))}\n{fence}"
+
+
+def _span(text: str) -> str:
+    ticks, padding = _ticks(text, 1), " " if "`" in text else ""
+    return f"{ticks}{padding}{visible(text).replace(chr(10), ' ')}{padding}{ticks}"
