@@ -178,11 +178,9 @@ class Brain(Planning):
         now: datetime | None = None,
     ) -> PlannerResponse:
         """One turn. Pass the reply's `session_id` back to follow up."""
-        asked = RetrievalRequest._checked(query=query, mode=mode, top_k=top_k, threshold=threshold, filters=filters)
-        with self._library.fresh(asked.filters):
-            return self._planner.chat(
-                query, session_id, mode, top_k, threshold, provider_override=provider_override, filters=filters, now=now
-            )
+        request = RetrievalRequest._of(query, mode, top_k, threshold, provider_override, filters, now)
+        with self._library.fresh(request.filters):
+            return self._planner._reply_to(request, session_id)
 
     def search(
         self,
@@ -196,15 +194,7 @@ class Brain(Planning):
         now: datetime | None = None,
     ) -> RetrievalResponse:
         """Ranked passages and a confidence, outside any conversation."""
-        request = RetrievalRequest._checked(
-            query=query,
-            mode=mode,
-            top_k=top_k,
-            threshold=threshold,
-            provider_override=provider_override,
-            filters=filters,
-            now=now,
-        )
+        request = RetrievalRequest._of(query, mode, top_k, threshold, provider_override, filters, now)
         with self._library.fresh(request.filters):
             return self._planner.recall.run(request)
 

@@ -82,6 +82,12 @@ class RetrievalRequest(Contract):
     follow_up: FollowUp | None = None
     now: datetime.datetime | None = Field(None, description='What "yesterday" is counted from.')
 
+    @classmethod
+    def _of(cls, *arguments: object) -> Self:
+        """From a caller's arguments, in the order of `chat`'s."""
+        names = ("query", "mode", "top_k", "threshold", "provider_override", "filters", "now")
+        return cls._checked(**dict(zip(names, arguments, strict=True)))
+
     @model_validator(mode="after")
     def _now_is_plausible(self) -> Self:
         if self.now and not 1000 < self.now.year < 9000:

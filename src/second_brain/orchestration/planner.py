@@ -22,8 +22,8 @@ from second_brain.contracts.conversation import Action
 from second_brain.orchestration import wording
 from second_brain.orchestration.channels import other_channel
 from second_brain.orchestration.follow_ups import Meaning, resolve
-from second_brain.recall.branches import next_action
 from second_brain.recall.citation import sources_of
+from second_brain.recall.decision import next_action
 from second_brain.recall.orchestrator import RecallOrchestrator
 from second_brain.services.conversation import ConversationStore
 from second_brain.services.trace import TraceCollector
@@ -64,17 +64,12 @@ class Planner:
         Raises:
             InvalidInputError: an argument is out of range, or the provider is off. Nothing is recorded then.
         """
-        request = RetrievalRequest._checked(
-            query=query,
-            mode=mode,
-            top_k=top_k,
-            threshold=threshold,
-            provider_override=provider_override,
-            filters=filters,
-            now=now,
-        )
-        if provider_override:
-            self.recall.memory_service.provider(provider_override)
+        request = RetrievalRequest._of(query, mode, top_k, threshold, provider_override, filters, now)
+        return self._reply_to(request, session_id)
+
+    def _reply_to(self, request: RetrievalRequest, session_id: str | None) -> PlannerResponse:
+        if request.provider_override:
+            self.recall.memory_service.provider(request.provider_override)
         question = ConversationTurn(role="user", content=request.query)
         session = self.conversations.get_or_create(session_id)
         earlier = session.turns

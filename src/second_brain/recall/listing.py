@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from datetime import date
 
-from second_brain.contracts import Excerpt, Findings, ReasonCode, RetrievalFilters, RetrievalRequest
+from second_brain.contracts import Excerpt, Findings, RetrievalFilters, RetrievalRequest
 from second_brain.language.dates import spoken_date
 from second_brain.language.markup import one_line
 from second_brain.language.periods import Period
 from second_brain.providers.protocol import SearchQuery, SearchResult
 from second_brain.recall.citation import origin_of
-from second_brain.recall.decision import Decision
+from second_brain.recall.confidence.weighing import Objection
 from second_brain.recall.ranking import Ranked
+from second_brain.recall.report import Report
 
 _OPENING_WORDS = 30
 # A list by date is a look-up, not an estimate. A file's time, though, also changes when it is copied.
@@ -18,9 +19,7 @@ _DATED_BY_PERSON = 0.99
 _DATED_BY_FILE = 0.75
 
 
-def list_period(
-    request: RetrievalRequest, period: Period, search: Callable[[SearchQuery], SearchResult]
-) -> tuple[Decision, SearchResult]:
+def list_period(request: RetrievalRequest, period: Period, search: Callable[[SearchQuery], SearchResult]) -> Report:
     filters = request.filters or RetrievalFilters()
 
     def between(since: date | None, until: date) -> SearchResult:
@@ -31,17 +30,14 @@ def list_period(
     findings = Findings(kind="listing", searched=request.query, asked_for=period.spoken())
     result = between(period.start, period.end)
     hits = [hit for hit in result.hits if hit.dated] or result.hits
+    confidence, objection = 0.0, None
     if hits:
         confidence = _DATED_BY_PERSON if hits[0].dated else _DATED_BY_FILE
-        reason = ReasonCode.NO_RERANKER if confidence >= request.threshold else ReasonCode.BELOW_THRESHOLD
     elif hits := [hit for hit in between(None, period.start).hits[:1] if hit.dated]:
-        confidence, reason = 0.0, ReasonCode.OUTSIDE_DATES
-        findings.found_instead = spoken_date(hits[0].date or period.start)
-    else:
-        confidence, reason = 0.0, ReasonCode.NOTHING_RELEVANT
+        objection, findings.found_instead = Objection("dates"), spoken_date(hits[0].date or period.start)
     for hit in hits[: min(request.top_k, 3)]:
         words = one_line(hit.text).split()
         opening = " ".join(words[:_OPENING_WORDS]) + " …" * (len(words) > _OPENING_WORDS)
         findings.excerpts.append(Excerpt(candidate_id=hit.id, text=opening, origin=origin_of(hit)))
     findings.more_notes = len(hits) > len(findings.excerpts)
-    return Decision(reason, confidence, findings, [Ranked(hit, 0, 4) for hit in hits]), result
+    return Report(result, findings, [Ranked(hit, 0, 4) for hit in hits], confidence, objection)

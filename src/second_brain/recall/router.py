@@ -6,12 +6,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from second_brain.contracts import ReasonCode, RetrievalRequest
+from second_brain.contracts import RetrievalRequest
 from second_brain.errors import InvalidInputError, MissingExtraError, SettingsError
 from second_brain.providers.deadline import in_background
 from second_brain.providers.protocol import MemoryProvider
 from second_brain.providers.service import MemoryService
-from second_brain.recall.merging import Outcome, answers
+from second_brain.recall.decision import answers
+from second_brain.recall.report import Report
 
 _SECRETS = re.compile(r"\w+://\S+|\b(?:password|api_key|token)\s*[=:]\s*\S+", re.IGNORECASE)
 logger = logging.getLogger(__name__)
@@ -22,7 +23,7 @@ class ProviderFailedError(Exception):
 
 
 @dataclass(frozen=True)
-class Failure:
+class Outage:
     provider: str
     cause: str
     """For the trace alone."""
@@ -37,12 +38,12 @@ class Failure:
 class Route:
     """What became of each provider that is on."""
 
-    outcomes: list[Outcome] = field(default_factory=list)
-    failures: list[Failure] = field(default_factory=list)
+    reports: list[Report] = field(default_factory=list)
+    failures: list[Outage] = field(default_factory=list)
     not_asked: list[str] = field(default_factory=list)
 
 
-Ask = Callable[[MemoryProvider], Outcome]
+Ask = Callable[[MemoryProvider], Report]
 
 
 class Router:
@@ -81,34 +82,34 @@ class Router:
             results = []
             for name in names:
                 results.append(result := attempt(name))
-                if isinstance(result, Outcome) and _is_enough(request, result):
+                if isinstance(result, Report) and _is_enough(request, result):
                     break
-        route.outcomes = [result for result in results if isinstance(result, Outcome)]
-        route.failures = [result for result in results if isinstance(result, Failure)]
+        route.reports = [result for result in results if isinstance(result, Report)]
+        route.failures = [result for result in results if isinstance(result, Outage)]
         route.not_asked = [name for name in states if name not in {result.provider for result in results}]
         return route
 
-    def _attempt(self, ask: Ask, name: str, *, may_rest: bool) -> Outcome | Failure:
+    def _attempt(self, ask: Ask, name: str, *, may_rest: bool) -> Report | Outage:
         health = self._memory.health[name]
         if self._marked.get(name) == "unavailable":
-            return Failure(name, "marked unavailable")
+            return Outage(name, "marked unavailable")
         if may_rest and not health.admits():
-            return Failure(name, "resting after repeated failures")
+            return Outage(name, "resting after repeated failures")
         try:
-            outcome = ask(self._memory.provider(name))
+            report = ask(self._memory.provider(name))
         except ProviderFailedError as failure:
             error = failure.__cause__
             kind = type(error).__name__
             if isinstance(error, MissingExtraError | SettingsError):
-                return Failure(name, kind, _SECRETS.sub("…", str(error)))
+                return Outage(name, kind, _SECRETS.sub("…", str(error)))
             health.failed()
             logger.debug("Provider %s failed: %s", name, kind)
-            return Failure(name, f"{kind}: {_SECRETS.sub('…', str(error))}")
+            return Outage(name, f"{kind}: {_SECRETS.sub('…', str(error))}")
         health.succeeded()
-        return outcome
+        return report
 
 
-def _is_enough(request: RetrievalRequest, outcome: Outcome) -> bool:
+def _is_enough(request: RetrievalRequest, report: Report) -> bool:
     if request.mode == "fast":
-        return outcome.decision.reason != ReasonCode.NO_NOTES
-    return answers(outcome.decision)
+        return report.result.passages > 0
+    return answers(request, report)
