@@ -2,11 +2,10 @@
 
 import io
 import sys
-import threading
 from contextlib import suppress
-from queue import Empty, SimpleQueue
 
 from second_brain.cli.output import show, warn
+from second_brain.threads import in_background
 
 # A program that starts us may hold our input open and never write to it.
 _PIPE_SECONDS = 5.0
@@ -35,17 +34,8 @@ def _piped_line() -> str | None:
     # Unbuffered, since a thread left waiting inside a buffer would abort the process as it exits.
     buffered = getattr(sys.stdin, "buffer", io.BytesIO())
     stream = getattr(buffered, "raw", buffered)
-    lines: SimpleQueue[bytes] = SimpleQueue()
-
-    def read() -> None:
-        try:
-            lines.put(stream.readline())
-        except OSError:
-            lines.put(b"")
-
-    threading.Thread(target=read, daemon=True).start()
     try:
-        line = lines.get(timeout=_PIPE_SECONDS)
-    except Empty:
+        line = in_background(stream.readline).result(_PIPE_SECONDS)
+    except OSError:  # A timeout is one too.
         return None
     return line.decode("utf-8-sig", errors="replace").strip() if line else None

@@ -1,9 +1,7 @@
 """Three ways to get turns for the engine: a chat model, an MCP host's model, or neither."""
 
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, as_completed
-from contextvars import copy_context
 from dataclasses import asdict
 from typing import Any
 
@@ -24,6 +22,7 @@ from second_brain.council.drafts import (
 from second_brain.council.engine import CHAIR, Slot, open_slots
 from second_brain.errors import ChatModelError, InvalidInputError, describe_problems
 from second_brain.llm.chat_model import NO_MODEL, ChatModel
+from second_brain.threads import in_background
 
 Models = Callable[[str | None], ChatModel | None]
 """Gives the model of that name, or with None the default one."""
@@ -95,17 +94,7 @@ def evidence_alone(session: ConversationSession) -> MessageTurn:
 
 
 def _start_speaking(session: ConversationSession, slot: Slot, models: Models) -> Future[MessageTurn]:
-    """Not in a pool, whose threads would keep an interrupted process alive until every call had timed out."""
-    turn: Future[MessageTurn] = Future()
-
-    def speak() -> None:
-        try:
-            turn.set_result(_speak(session, slot, models))
-        except BaseException as error:
-            turn.set_exception(error)
-
-    threading.Thread(target=copy_context().run, args=(speak,), daemon=True).start()
-    return turn
+    return in_background(lambda: _speak(session, slot, models), share_context=True)
 
 
 def _speak(session: ConversationSession, slot: Slot, models: Models) -> MessageTurn:

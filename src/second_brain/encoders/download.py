@@ -2,12 +2,11 @@
 
 import os
 import ssl
-import threading
 import time
-from concurrent.futures import Future
 from pathlib import Path
 
 from second_brain.errors import ModelUnavailableError
+from second_brain.threads import in_background
 
 PROBE_SECONDS = 4.0
 # Without this pause, each of three models would wait for the same dead network.
@@ -75,18 +74,10 @@ def _probe(name: str, endpoint: str) -> None:
     cause, retry_at = _outages.get(endpoint, ("", 0.0))
     if time.monotonic() < retry_at:
         raise ModelUnavailableError(unreachable + cause)
-    outcome: Future[object] = Future()
-
-    def ask() -> None:
-        try:
-            url = hub.hf_hub_url(name, "model.safetensors", endpoint=endpoint)
-            outcome.set_result(hub.get_hf_file_metadata(url, timeout=PROBE_SECONDS, endpoint=endpoint))
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=ask, daemon=True).start()
     try:
-        outcome.result(PROBE_SECONDS)
+        url = hub.hf_hub_url(name, "model.safetensors", endpoint=endpoint)
+        asking = in_background(lambda: hub.get_hf_file_metadata(url, timeout=PROBE_SECONDS, endpoint=endpoint))
+        asking.result(PROBE_SECONDS)
     except Exception as error:
         status = error.response.status_code if isinstance(error, hub.errors.HfHubHTTPError) else None
         if status in _NO_SUCH_MODEL:

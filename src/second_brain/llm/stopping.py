@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
-_POLL_SECONDS = 0.05
+from second_brain.threads import POLL_SECONDS
+
 _stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
 T = TypeVar("T")
 
@@ -29,7 +30,7 @@ def is_stopped() -> bool:
 async def unless_stopped(request: Coroutine[Any, Any, T]) -> T:
     """Raises TimeoutError on a stop, having closed the request's connection."""
     task = asyncio.create_task(request)
-    while not (await asyncio.wait([task], timeout=_POLL_SECONDS))[0]:
+    while not (await asyncio.wait([task], timeout=POLL_SECONDS))[0]:
         if is_stopped():
             task.cancel()
             raise TimeoutError("stopped")

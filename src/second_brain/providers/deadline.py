@@ -2,26 +2,10 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
-from typing import TypeVar
+from concurrent.futures import wait
 
 from second_brain.providers.protocol import MemoryStore, SearchQuery, SearchResult
-
-T = TypeVar("T")
-
-
-def in_background(work: Callable[[], T]) -> Future[T]:
-    """On a daemon thread: unlike a pool's, one that hangs does not keep the process from ending."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future
+from second_brain.threads import in_background
 
 
 class TimedStore:
@@ -49,6 +33,4 @@ class TimedStore:
         with self._lock:
             store, self._store = self._store, None
         if store is not None:
-            closing = threading.Thread(target=store.close, daemon=True)
-            closing.start()
-            closing.join(self._timeout)
+            wait([in_background(store.close)], self._timeout)

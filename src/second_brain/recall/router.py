@@ -8,11 +8,11 @@ from functools import partial
 
 from second_brain.contracts import RetrievalRequest
 from second_brain.errors import InvalidInputError, MissingExtraError, SettingsError
-from second_brain.providers.deadline import in_background
 from second_brain.providers.protocol import MemoryProvider
 from second_brain.providers.service import MemoryService
 from second_brain.recall.decision import answers
 from second_brain.recall.report import Report
+from second_brain.threads import in_background
 
 _SECRETS = re.compile(r"\w+://\S+|\b(?:password|api_key|token)\s*[=:]\s*\S+", re.IGNORECASE)
 logger = logging.getLogger(__name__)

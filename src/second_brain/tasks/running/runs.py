@@ -21,10 +21,10 @@ from second_brain.tasks.running.ledger import Ledger, no_such_run
 from second_brain.tasks.running.proposals import Proposals
 from second_brain.tasks.running.record import ENDED, Entry, Run, step_entry
 from second_brain.tasks.running.report import report_of
-from second_brain.tasks.running.stopping import in_background
 from second_brain.tasks.running.storage import RunStorage
 from second_brain.tasks.running.workspaces import make_workspace
 from second_brain.tasks.tools.files import discard_drafts
+from second_brain.threads import in_background
 
 OnUpdate = Callable[[RunReport], None]
 _DECISIONS: dict[str, StepStatus] = {"retry": "pending", "succeeded": "succeeded", "failed": "failed"}

@@ -17,8 +17,9 @@ from second_brain.tasks.running.checkpoints import Checkpoints, Outcome
 from second_brain.tasks.running.drafting import Drafting, subplan_intent
 from second_brain.tasks.running.ledger import Ledger
 from second_brain.tasks.running.record import ROOT, Entry, Node, name_in, step_entry
-from second_brain.tasks.running.stopping import POLL_SECONDS, StoppedError, in_background, unless_stopped
+from second_brain.tasks.running.stopping import StoppedError, unless_stopped
 from second_brain.tasks.tools.toolbox import Toolbox
+from second_brain.threads import POLL_SECONDS, in_background
 
 _SETTLED = ("succeeded", "failed", "skipped")
 

@@ -18,7 +18,8 @@ from second_brain.llm.endpoint import is_loopback
 from second_brain.tasks.plans.tool_inputs import McpInputs
 from second_brain.tasks.tools.context import CallCutOffError, StepContext, StepFailedError
 from second_brain.tasks.tools.values import as_json
-from second_brain.tasks.tools.waiting import POLL_SECONDS, Deadline
+from second_brain.tasks.tools.waiting import Deadline
+from second_brain.threads import POLL_SECONDS
 
 
 def call_server(inputs: McpInputs, settings: Settings, context: StepContext) -> dict[str, Any]:

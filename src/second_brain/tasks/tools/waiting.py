@@ -1,16 +1,15 @@
 """Holds a step to its timeout, and to the run's cancellation."""
 
-import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from typing import TypeVar
 
 from second_brain.tasks.tools.context import StepContext, StepFailedError
+from second_brain.threads import in_background, wait_unless
 
 T = TypeVar("T")
 
-POLL_SECONDS = 0.05
 _STOPPING_SECONDS = 1.0
 
 
@@ -29,20 +28,11 @@ class Deadline:
 
 def in_time(work: Callable[[], T], context: StepContext, stop: Callable[[], None] | None = None) -> T:
     """The work's result. At the timeout or on cancel, `stop` ends the work; without one, its result is dropped."""
-    deadline = Deadline(context)
-    outcome: Future[T] = Future()
-
-    def carry_out() -> None:
-        try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=carry_out, name="step", daemon=True).start()
-    while not wait([outcome], POLL_SECONDS).done:
-        if reason := deadline.reason_to_stop():
-            if stop:
-                stop()
-                wait([outcome], _STOPPING_SECONDS)
-            raise StepFailedError(reason)
-    return outcome.result()
+    deadline, future = Deadline(context), in_background(work)
+    if wait_unless(future, deadline.reason_to_stop):
+        return future.result()
+    reason = deadline.reason_to_stop()
+    if stop:
+        stop()
+        wait([future], _STOPPING_SECONDS)
+    raise StepFailedError(reason)

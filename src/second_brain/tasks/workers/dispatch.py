@@ -11,10 +11,10 @@ from second_brain.tasks.running.attempts import taken_over
 from second_brain.tasks.running.checkpoints import Checkpoints, Outcome
 from second_brain.tasks.running.ledger import Ledger
 from second_brain.tasks.running.record import Entry, Run
-from second_brain.tasks.running.stopping import POLL_SECONDS
 from second_brain.tasks.workers.jobs import NOT_BEGUN, WORKER, Jobs
 from second_brain.tasks.workers.leases import Leases
 from second_brain.tasks.workers.queues import Queues
+from second_brain.threads import POLL_SECONDS
 
 logger = logging.getLogger(__name__)
 _NO_WORKER = "No worker is running, so the run is waiting. Start one with `brain worker`, or set workers = false."

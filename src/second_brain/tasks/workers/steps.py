@@ -15,10 +15,10 @@ from second_brain.tasks.running.checkpoints import Outcome
 from second_brain.tasks.running.driver import Driver
 from second_brain.tasks.running.ledger import Ledger
 from second_brain.tasks.running.record import Node, Run
-from second_brain.tasks.running.stopping import in_background
 from second_brain.tasks.running.workspaces import make_workspace
 from second_brain.tasks.workers.jobs import NOT_BEGUN, Job, Jobs
 from second_brain.tasks.workers.leases import Lease, LeaseLostError
+from second_brain.threads import in_background
 
 logger = logging.getLogger(__name__)
 _WATCH_SECONDS = 0.25

@@ -9,10 +9,10 @@ from second_brain.config import Settings
 from second_brain.services.journal import Journal
 from second_brain.tasks.running.checkpoints import Checkpoints
 from second_brain.tasks.running.ledger import Ledger
-from second_brain.tasks.running.stopping import POLL_SECONDS
 from second_brain.tasks.running.storage import Claim, RunStorage
 from second_brain.tasks.workers.jobs import Jobs
 from second_brain.tasks.workers.leases import Leases
+from second_brain.threads import POLL_SECONDS
 
 if TYPE_CHECKING:
     from second_brain.tasks.workers.queues import Queues
