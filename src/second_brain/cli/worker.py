@@ -18,7 +18,7 @@ def worker(
     """Carry out plan steps and embed passages for a shared database."""
     from second_brain.config import Settings
     from second_brain.deps import Parts
-    from second_brain.deps.running import create_worker
+    from second_brain.deps.worker import create_worker
 
     settings = Settings.load()
     serving = create_worker(Parts(settings), lease)
