@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from second_brain.services.journal import Journal, SequenceTakenError, SQLiteJournal
+from second_brain.services.journal import MemoryJournal, SequenceTakenError, SQLiteJournal
 from second_brain.services.postgres_journal import PostgresJournal
 
 
@@ -10,7 +10,7 @@ from second_brain.services.postgres_journal import PostgresJournal
 def journal(request, state):
     if request.param == "postgres":
         return PostgresJournal(request.getfixturevalue("database"))
-    return Journal() if request.param == "memory" else SQLiteJournal(state)
+    return MemoryJournal() if request.param == "memory" else SQLiteJournal(state)
 
 
 def fill(journal, record_id, *bodies):
@@ -55,7 +55,7 @@ def test_a_deleted_record_is_not_brought_back_by_a_late_writer(journal, home):
 
 
 def test_memory_lets_go_of_the_least_recently_active():
-    journal = Journal()
+    journal = MemoryJournal()
     for number in range(100):
         fill(journal, str(number), "one")
     journal.append("0", "council", "A title", 2, "two")

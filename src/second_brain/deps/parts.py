@@ -46,7 +46,7 @@ from second_brain.recall.citation import sources_of
 from second_brain.recall.orchestrator import RecallOrchestrator
 from second_brain.recall.settings import RecallConfig
 from second_brain.services.conversation import ConversationStore
-from second_brain.services.journal import Journal
+from second_brain.services.journal import Journal, MemoryJournal
 from second_brain.services.screened_conversation import ScreenedConversationStore
 from second_brain.services.trace import TraceCollector
 from second_brain.storage.state import open_state
@@ -247,7 +247,7 @@ class Parts:
             call = CouncilRequest._checked(request=request, interactive=False)
             with library.fresh(None):
                 # The run's record holds the answer, so deleting the run leaves no council behind.
-                return self.convener(scope, Journal()).discuss(call, host=False, on_exchange=None)
+                return self.convener(scope, MemoryJournal()).discuss(call, host=False, on_exchange=None)
 
         def protected_folders() -> list[Path]:
             settings, roots = self.settings, (*self.registry.current().roots, *self.sources().roots)

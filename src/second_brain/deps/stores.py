@@ -2,8 +2,8 @@
 
 from second_brain.config import Settings
 from second_brain.errors import SettingsError
-from second_brain.services.conversation import ConversationStore
-from second_brain.services.journal import Journal, SQLiteJournal
+from second_brain.services.conversation import Conversations, ConversationStore
+from second_brain.services.journal import Journal, MemoryJournal, SQLiteJournal
 from second_brain.services.postgres_conversation import PostgresConversationStore
 from second_brain.services.postgres_journal import PostgresJournal
 from second_brain.services.sqlite_conversation import SQLiteConversationStore
@@ -20,11 +20,11 @@ class Stores:
         self._home_journal = SQLiteJournal(state, keep_days=days)
         self._home_conversations = SQLiteConversationStore(state, keep_days=days)
         self.stored_journal: Journal = self._home_journal
-        conversations: ConversationStore = self._home_conversations
+        conversations: Conversations = self._home_conversations
         if self.postgres:
             self.stored_journal = PostgresJournal(self.postgres, keep_days=days)
             conversations = PostgresConversationStore(self.postgres, keep_days=days)
-        self.journal = self.stored_journal if settings.history else Journal()
+        self.journal = self.stored_journal if settings.history else MemoryJournal()
         self.conversations = conversations if settings.history else ConversationStore()
 
     def copy_in(self) -> int:

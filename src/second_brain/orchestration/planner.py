@@ -25,7 +25,7 @@ from second_brain.orchestration.follow_ups import Meaning, resolve
 from second_brain.recall.citation import sources_of
 from second_brain.recall.decision import next_action
 from second_brain.recall.orchestrator import RecallOrchestrator
-from second_brain.services.conversation import ConversationStore
+from second_brain.services.conversation import Conversations, ConversationStore
 from second_brain.services.trace import TraceCollector
 
 __all__ = ["Planner"]
@@ -38,7 +38,7 @@ class Planner:
     def __init__(
         self,
         recall_orchestrator: RecallOrchestrator,
-        conversation_store: ConversationStore,
+        conversation_store: ConversationStore | Conversations,
         trace_collector: TraceCollector | None = None,
     ) -> None:
         self.recall = recall_orchestrator

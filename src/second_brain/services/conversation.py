@@ -1,8 +1,9 @@
-"""Conversations in memory."""
+"""What a store of conversations does, and the one that keeps them in memory."""
 
 import threading
 from collections import OrderedDict
 from collections.abc import Sequence
+from typing import Protocol
 
 from second_brain.contracts import ConversationState, ConversationTurn, HistoryEntry
 from second_brain.contracts.base import utc_now
@@ -18,6 +19,22 @@ def stored_id(session_id: str) -> str:
 
 def new_session(session_id: str | None) -> ConversationState:
     return ConversationState._checked(session_id=session_id) if session_id else ConversationState()
+
+
+class Conversations(Protocol):
+    """What every store of conversations does. `ConversationStore` describes each method."""
+
+    def get_or_create(self, session_id: str | None = None) -> ConversationState: ...
+
+    def add_turn(self, session_id: str, turn: ConversationTurn) -> None: ...
+
+    def add_exchange(self, session_id: str, turns: Sequence[ConversationTurn]) -> None: ...
+
+    def get_session(self, session_id: str) -> ConversationState | None: ...
+
+    def delete_session(self, session_id: str) -> bool: ...
+
+    def list_sessions(self, limit: int | None = None) -> list[HistoryEntry]: ...
 
 
 class ConversationStore:

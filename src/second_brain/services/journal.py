@@ -3,6 +3,7 @@
 import threading
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from typing import Protocol
 
 from second_brain.contracts import HistoryEntry
 from second_brain.contracts.base import utc_now
@@ -25,7 +26,18 @@ class _Record:
     bodies: list[str] = field(default_factory=list)
 
 
-class Journal:
+class Journal(Protocol):
+    def append(self, record_id: str, kind: str, title: str, sequence: int, body: str) -> None:
+        """`sequence` counts from 1. Raises SequenceTakenError unless it is the next."""
+
+    def read(self, record_id: str, kind: str, *, after: int = 0) -> list[str]: ...
+
+    def entries(self) -> list[HistoryEntry]: ...
+
+    def delete(self, record_id: str) -> bool: ...
+
+
+class MemoryJournal(Journal):
     """Keeps the most recently active records in memory. Thread-safe."""
 
     def __init__(self) -> None:
@@ -33,7 +45,6 @@ class Journal:
         self._lock = threading.Lock()
 
     def append(self, record_id: str, kind: str, title: str, sequence: int, body: str) -> None:
-        """`sequence` counts from 1. Raises SequenceTakenError unless it is the next."""
         with self._lock:
             record = self._records.get(record_id) or _Record(kind, title)
             check_next(record_id, sequence, len(record.bodies))
@@ -70,7 +81,6 @@ class SQLiteJournal(Journal):
     """Drops nothing, unless `keep_days` is set."""
 
     def __init__(self, state: Database, *, keep_days: int | None = None) -> None:
-        super().__init__()
         self._state = state
         self._keep_days = keep_days
         self._purge()

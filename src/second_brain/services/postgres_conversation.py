@@ -6,17 +6,16 @@ from contextlib import suppress
 
 from second_brain.contracts import ConversationState, ConversationTurn, HistoryEntry
 from second_brain.errors import StorageError
-from second_brain.services.conversation import ConversationStore, new_session, stored_id
+from second_brain.services.conversation import Conversations, new_session, stored_id
 from second_brain.services.unreadable import reading, title_of
 from second_brain.storage.postgres.database import Connection, Postgres
 from second_brain.storage.postgres.state import in_utc, purge, state_transaction, storable
 
 
-class PostgresConversationStore(ConversationStore):
+class PostgresConversationStore(Conversations):
     """Any process can go on with any session of its space. Drops nothing, unless `keep_days` is set."""
 
     def __init__(self, postgres: Postgres, *, keep_days: int | None = None) -> None:
-        super().__init__()
         self._postgres = postgres
         self._keep_days = keep_days
         with suppress(StorageError):

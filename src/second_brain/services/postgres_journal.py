@@ -16,7 +16,6 @@ class PostgresJournal(Journal):
     """Drops nothing, unless `keep_days` is set."""
 
     def __init__(self, postgres: Postgres, *, keep_days: int | None = None) -> None:
-        super().__init__()
         self._postgres = postgres
         self._keep_days = keep_days
         with suppress(StorageError):

@@ -5,18 +5,17 @@ from contextlib import suppress
 from itertools import islice
 
 from second_brain.contracts import ConversationState, ConversationTurn, HistoryEntry
-from second_brain.services.conversation import ConversationStore
+from second_brain.services.conversation import Conversations
 from second_brain.services.unreadable import UnreadableEntryError
 
 
-class ScreenedConversationStore(ConversationStore):
+class ScreenedConversationStore(Conversations):
     """Hides a session's turns up to the last one that cites a note out of sight.
 
     Otherwise a follow-up in a session begun elsewhere would carry that note's words into its reply.
     """
 
-    def __init__(self, store: ConversationStore, is_visible: Callable[[str], bool]) -> None:
-        super().__init__()
+    def __init__(self, store: Conversations, is_visible: Callable[[str], bool]) -> None:
         self._store = store
         self._is_visible = is_visible
 

@@ -8,16 +8,15 @@ from datetime import UTC, datetime, timedelta
 
 from second_brain.contracts import ConversationState, ConversationTurn, HistoryEntry
 from second_brain.contracts.base import utc_now
-from second_brain.services.conversation import ConversationStore, new_session, stored_id
+from second_brain.services.conversation import Conversations, new_session, stored_id
 from second_brain.services.unreadable import reading, title_of
 from second_brain.storage.sqlite import Database
 
 
-class SQLiteConversationStore(ConversationStore):
+class SQLiteConversationStore(Conversations):
     """The twin that drops nothing, unless `keep_days` is set."""
 
     def __init__(self, state: Database, *, keep_days: int | None = None) -> None:
-        super().__init__()
         self._state = state
         self._keep_days = keep_days
         self._purge()
