@@ -1,13 +1,13 @@
 """Puts labelled questions to a Planner."""
 
-from second_brain.evaluation.figures import Outcome
+from second_brain.evaluation.figures import Answered
 from second_brain.evaluation.question_set import LabelledQuestion
 from second_brain.orchestration.planner import Planner
 
 _SOURCES = 10
 
 
-def ask(planner: Planner, question: LabelledQuestion, mode: str) -> Outcome:
+def ask(planner: Planner, question: LabelledQuestion, mode: str) -> Answered:
     session_id = planner.conversations.get_or_create().session_id
     planner.conversations.add_exchange(session_id, question.history)
-    return Outcome(question, planner.chat(question.query, session_id, mode, top_k=_SOURCES))
+    return Answered(question, planner.chat(question.query, session_id, mode, top_k=_SOURCES))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from second_brain.contracts import PlannerResponse, ReliabilityBin, SetScore
-from second_brain.evaluation.question_set import Evidence, LabelledQuestion
+from second_brain.evaluation.question_set import ExpectedQuote, LabelledQuestion
 from second_brain.index.paths import as_published
 
 WORDS_READ = 400
@@ -22,7 +22,7 @@ def _is_note(path: str, expected: str) -> bool:
 
 
 @dataclass
-class Outcome:
+class Answered:
     question: LabelledQuestion
     reply: PlannerResponse
 
@@ -38,7 +38,7 @@ class Outcome:
     def handled(self) -> bool:
         return self.right if self.proceeded else self.question.expect != "answer"
 
-    def shows(self, evidence: Evidence, sources: int) -> bool:
+    def shows(self, evidence: ExpectedQuote, sources: int) -> bool:
         """Whether somebody who reads the first sources, up to a limit of words, meets the evidence."""
         budget, pieces = WORDS_READ, []
         for source in self.reply.sources[:sources]:
@@ -86,13 +86,13 @@ def calibration_error(bins: Sequence[ReliabilityBin]) -> float:
     return mean(abs(entry.confidence - entry.right) for entry in bins for _ in range(entry.replies))
 
 
-def _ndcg(outcome: Outcome) -> float:
+def _ndcg(outcome: Answered) -> float:
     ranks = outcome.note_ranks()
     ideal = sum(1 / math.log2(rank + 2) for rank in range(min(len(ranks), 10)))
     return sum(1 / math.log2(rank + 2) for rank in ranks if rank < 10) / ideal
 
 
-def score_set(name: str, outcomes: Sequence[Outcome]) -> SetScore:
+def score_set(name: str, outcomes: Sequence[Answered]) -> SetScore:
     decided = [o for o in outcomes if o.question.expect != "rank"]
     answerable = [o for o in decided if o.question.expect == "answer"]
     confidences, right = [o.reply.confidence for o in decided], [o.right for o in decided]

@@ -19,7 +19,7 @@ _SEPARATOR = re.compile(r"\t+| +(?:\||=>|->) *|\|")
 _NO_NOTE = ("", "-", "none")
 
 
-class Evidence(Contract):
+class ExpectedQuote(Contract):
     note: str
     quote: str = ""
 
@@ -30,7 +30,7 @@ class LabelledQuestion(Contract):
     history: list[ConversationTurn] = Field(default_factory=list)
     expect: Literal["answer", "abstain", "clarify", "rank"] = "answer"
     kind: str = "not-written"
-    evidence: list[Evidence] = Field(default_factory=list)
+    evidence: list[ExpectedQuote] = Field(default_factory=list)
     answers: list[str] = Field(default_factory=list)
 
 
@@ -87,6 +87,6 @@ def _plain_list(text: str, file: Path) -> list[LabelledQuestion]:
             continue
         if len(row) < 2:
             raise InvalidInputError(f"{file}: after {query!r}, add `| NOTE`, or `| none` if no note answers it.")
-        evidence = [Evidence(note=note.strip()) for note in row[1:] if note.strip().lower() not in _NO_NOTE]
+        evidence = [ExpectedQuote(note=note.strip()) for note in row[1:] if note.strip().lower() not in _NO_NOTE]
         questions.append(LabelledQuestion(query=query, evidence=evidence, expect="answer" if evidence else "abstain"))
     return questions

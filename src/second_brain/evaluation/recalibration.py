@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from second_brain.errors import InvalidInputError
-from second_brain.evaluation.figures import Outcome
+from second_brain.evaluation.figures import Answered
 from second_brain.evaluation.logistic import fit_logistic
 from second_brain.recall.confidence.model import read_calibration
 from second_brain.storage.drafts import draft_in
@@ -17,7 +17,7 @@ FEWEST_OF_EACH = 5
 _PULL = 2.0
 
 
-def recalibrate(outcomes: Sequence[Outcome], file: Path) -> None:
+def recalibrate(outcomes: Sequence[Answered], file: Path) -> None:
     """Raises InvalidInputError if there are too few right or wrong replies to learn from."""
     by_setup: dict[str, list[tuple[float, bool]]] = {}
     for outcome in outcomes:

@@ -8,7 +8,7 @@ from pathlib import Path
 from second_brain.contracts import Evaluation
 from second_brain.errors import InvalidInputError
 from second_brain.evaluation.asking import ask
-from second_brain.evaluation.figures import Outcome, score_set
+from second_brain.evaluation.figures import Answered, score_set
 from second_brain.evaluation.question_set import read_question_set
 from second_brain.evaluation.recalibration import recalibrate
 from second_brain.indexing.paths import existing_path
@@ -22,7 +22,7 @@ def evaluate(files: list[Path], trial: Trial, calibration: Path, mode: str, most
     if most is not None and most < 1:
         raise InvalidInputError(f"most must be at least 1 (got {most})")
     scores = []
-    everything: list[Outcome] = []
+    everything: list[Answered] = []
     for question_set in [read_question_set(file) for file in files]:
         with tempfile.TemporaryDirectory() as scratch:
             folder = existing_path(question_set.folder) if question_set.folder else None

@@ -21,7 +21,7 @@ from second_brain.notes.model import UnreadableFileError
 LONGEST_READ_SECONDS = 60.0
 MOST_MEMORY = 2000 * MEGABYTE
 _LOOK_UP_SECONDS = 0.05
-Outcome = PreparedNote | str
+NoteOrReason = PreparedNote | str
 """A note, or the reason why there is none."""
 
 
@@ -31,9 +31,9 @@ class IsolatedReader:
     def __init__(self, date_order: str | None) -> None:
         self._date_order = date_order
         self._process: subprocess.Popen[bytes] | None = None
-        self._outcomes: queue.SimpleQueue[Outcome | None] = queue.SimpleQueue()
+        self._outcomes: queue.SimpleQueue[NoteOrReason | None] = queue.SimpleQueue()
 
-    def read(self, path: str, give_up: Callable[[], bool]) -> Outcome | None:
+    def read(self, path: str, give_up: Callable[[], bool]) -> NoteOrReason | None:
         """None when `give_up` came first, which says nothing against the file."""
         process = self._process or self._start()
         assert process.stdin is not None
@@ -71,14 +71,14 @@ class IsolatedReader:
         return self._process
 
 
-def outcome_of(path: str, date_order: str | None) -> Outcome:
+def outcome_of(path: str, date_order: str | None) -> NoteOrReason:
     try:
         return load_note(Path(path), date_order)
     except UnreadableFileError as error:
         return str(error)
 
 
-def _collect(pipe: IO[bytes], outcomes: "queue.SimpleQueue[Outcome | None]") -> None:
+def _collect(pipe: IO[bytes], outcomes: "queue.SimpleQueue[NoteOrReason | None]") -> None:
     with pipe, suppress(EOFError, pickle.UnpicklingError):
         while True:
             outcomes.put(pickle.load(pipe))

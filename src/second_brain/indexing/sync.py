@@ -17,7 +17,7 @@ from second_brain.index.sqlite.index_file import IndexFile, set_meta
 from second_brain.index.sqlite.writer import IndexWriter, writing
 from second_brain.index.tables import get_meta
 from second_brain.indexing import retries
-from second_brain.indexing.isolation import IsolatedReader, Outcome, outcome_of
+from second_brain.indexing.isolation import IsolatedReader, NoteOrReason, outcome_of
 from second_brain.indexing.loading import CANNOT_BE_READ, content_digest
 from second_brain.indexing.scan import Scan, Scanner, is_placeholder
 from second_brain.indexing.signature import UNSETTLED, signature_of, signature_to_store, size_in
@@ -145,7 +145,7 @@ class Synchroniser:
 
     def _outcomes(
         self, paths: list[str], scan: Scan, isolated: IsolatedReader, should_stop: Callable[[], bool], patient: bool
-    ) -> Iterator[tuple[str, Outcome | None]]:
+    ) -> Iterator[tuple[str, NoteOrReason | None]]:
         """Notes first, then documents from the smallest up. None stands for a file left for later."""
         documents = []
         for path in paths:
@@ -169,7 +169,7 @@ class Synchroniser:
 
     def _store(
         self,
-        outcomes: Iterator[tuple[str, Outcome | None]],
+        outcomes: Iterator[tuple[str, NoteOrReason | None]],
         total: int,
         scan: Scan,
         indexed: Collection[str],

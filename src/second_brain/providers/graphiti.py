@@ -17,7 +17,7 @@ from second_brain.index.embedders import EmbedderChoice
 from second_brain.language.dates import spoken_date
 from second_brain.providers.memories import (
     MOST_SCANNED,
-    Signals,
+    MemoryScorer,
     absolute,
     import_quietly,
     listing,
@@ -111,7 +111,7 @@ class GraphitiProvider:
 
     def __init__(self, table: Mapping[str, Any], embedders: EmbedderChoice) -> None:
         self._table = table
-        self._signals = Signals(embedders)
+        self._signals = MemoryScorer(embedders)
         self._lock = threading.Lock()
 
     def search(self, query: SearchQuery) -> SearchResult:

@@ -14,7 +14,7 @@ from second_brain.errors import SettingsError
 from second_brain.index.embedders import EmbedderChoice
 from second_brain.providers.memories import (
     MOST_SCANNED,
-    Signals,
+    MemoryScorer,
     absolute,
     import_quietly,
     is_within,
@@ -71,7 +71,7 @@ class _Table(BaseModel):
 class _LocalEmbedder:
     """Our embedder, as mem0 calls one."""
 
-    def __init__(self, signals: Signals) -> None:
+    def __init__(self, signals: MemoryScorer) -> None:
         self._signals = signals
 
     def embed(self, text: str, memory_action: str | None = None) -> list[float]:
@@ -88,7 +88,7 @@ class Mem0Provider:
 
     def __init__(self, table: Mapping[str, Any], embedders: EmbedderChoice) -> None:
         self._table = table
-        self._signals = Signals(embedders)
+        self._signals = MemoryScorer(embedders)
         self._memory: Any = None
         self._lock = threading.Lock()
 

@@ -95,7 +95,7 @@ def listing(hits: list[Hit], query: SearchQuery) -> list[Hit]:
     return sorted(within, key=lambda hit: (hit.date or date.min, hit.id), reverse=True)[: query.limit]
 
 
-class Signals:
+class MemoryScorer:
     """Gives memories the terms, keyword score and similarity that a note's passages have."""
 
     def __init__(self, embedders: EmbedderChoice) -> None:

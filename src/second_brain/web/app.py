@@ -39,7 +39,7 @@ def create_app() -> FastAPI:
     for routes in (note_routes, council_routes, run_routes):
         api.include_router(routes.router)
     app.include_router(api)
-    app.state.sittings = []
+    app.state.council_threads = []
     for kind in (RequestValidationError, HTTPException, BrainError, OSError, Exception):
         app.add_exception_handler(kind, refuse)
     # Windows takes this from its registry, where it is often text/plain, which no browser runs as a module.

@@ -9,12 +9,12 @@ from pydantic import BaseModel, ConfigDict
 
 from second_brain.brain import Brain
 from second_brain.contracts import ConversationSession, CouncilRequest, SavedNote
+from second_brain.web.council_thread import CouncilThread
 from second_brain.web.routing import Event, EventStream, TheBrain, described_as_stream, still_serving
-from second_brain.web.sitting import Sitting
 
 router = APIRouter()
 _POLL_SECONDS = 0.03
-_sittings_lock = threading.Lock()
+_council_threads_lock = threading.Lock()
 _EVENTS = (
     "`session` with the session_id, `exchange` with each Exchange, then `response` with the CouncilResponse or "
     "`error` with a Refusal. council-v1.openapi.json describes CouncilResponse."
@@ -34,19 +34,19 @@ class Opened(BaseModel):
 def council(brain: TheBrain, call: CouncilCall, request: Request) -> EventStream:
     """Begin or go on. With only `session_id`, follow the debate under way, or take up an unfinished one."""
     session_id = call.session_id = call.session_id or str(uuid.uuid4())
-    sitting = _sitting_for(brain, call, request.app.state.sittings)
+    thread = _thread_for(brain, call, request.app.state.council_threads)
     # The page looks the session up as soon as it has the id, and a refused call deserves a status of its own.
-    while not sitting.ended.wait(_POLL_SECONDS) and not _is_recorded(brain, session_id):
+    while not thread.ended.wait(_POLL_SECONDS) and not _is_recorded(brain, session_id):
         pass
-    if sitting.failure and not _is_recorded(brain, session_id):
-        raise sitting.failure
+    if thread.failure and not _is_recorded(brain, session_id):
+        raise thread.failure
 
     async def events() -> AsyncIterator[Event]:
         yield "session", Opened(session_id=session_id)
         told = 0
         while True:
-            ended = sitting.ended.is_set()
-            for event in sitting.events[told:]:
+            ended = thread.ended.is_set()
+            for event in thread.events[told:]:
                 yield event
                 told += 1
             if ended or not await still_serving(request, _POLL_SECONDS):
@@ -65,16 +65,16 @@ def save_council(brain: TheBrain, session_id: str) -> SavedNote:
     return brain.save_council(session_id)
 
 
-def _sitting_for(brain: Brain, call: CouncilRequest, sittings: list[Sitting]) -> Sitting:
+def _thread_for(brain: Brain, call: CouncilRequest, council_threads: list[CouncilThread]) -> CouncilThread:
     """A reloaded page joins the debate under way. A second debate would pay for every turn twice."""
     only_looks = call.model_dump(exclude_defaults=True).keys() <= {"session_id", "expected_sequence"}
-    with _sittings_lock:
-        sittings[:] = [sitting for sitting in sittings if not sitting.ended.is_set()]
-        under_way = [sitting for sitting in sittings if sitting.session_id == call.session_id]
+    with _council_threads_lock:
+        council_threads[:] = [thread for thread in council_threads if not thread.ended.is_set()]
+        under_way = [thread for thread in council_threads if thread.session_id == call.session_id]
         if only_looks and under_way:
             return under_way[-1]
-        sittings.append(Sitting(brain, call))
-        return sittings[-1]
+        council_threads.append(CouncilThread(brain, call))
+        return council_threads[-1]
 
 
 def _is_recorded(brain: Brain, session_id: str) -> bool:

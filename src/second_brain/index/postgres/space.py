@@ -54,7 +54,7 @@ CREATE TABLE unembedded (passage bigint PRIMARY KEY)
 """
 
 
-class Row:
+class NamedRow:
     """Read by name or by position, like SQLite's."""
 
     __slots__ = ("_places", "_values")
@@ -73,9 +73,9 @@ class Row:
         return self._places.keys()
 
 
-def _rows_of(cursor: Any) -> Callable[[Sequence[Any]], Row]:
+def _rows_of(cursor: Any) -> Callable[[Sequence[Any]], NamedRow]:
     places = {column.name: at for at, column in enumerate(cursor.description or ())}
-    return lambda values: Row(places, values)
+    return lambda values: NamedRow(places, values)
 
 
 def _storable(values: Iterable[Any]) -> list[Any]:

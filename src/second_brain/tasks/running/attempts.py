@@ -12,7 +12,7 @@ from second_brain.errors import BrainError
 from second_brain.tasks.plans.criteria import run_checks
 from second_brain.tasks.plans.references import references_in, resolve
 from second_brain.tasks.plans.schemas import mismatch
-from second_brain.tasks.running.checkpoints import Outcome
+from second_brain.tasks.running.checkpoints import StepResult
 from second_brain.tasks.running.record import Node, Run
 from second_brain.tasks.tools.context import CallCutOffError, StepContext
 from second_brain.tasks.tools.toolbox import Toolbox
@@ -21,18 +21,18 @@ from second_brain.tasks.tools.workspace import read_in
 logger = logging.getLogger(__name__)
 
 
-def failed(detail: str) -> Outcome:
+def failed(detail: str) -> StepResult:
     return {"status": "failed", "detail": detail.encode(errors="replace").decode()}
 
 
-def cut_off(step: Step) -> Outcome:
+def cut_off(step: Step) -> StepResult:
     """Our own tools repeat no write, so they can simply run again. Of an outside call nobody knows."""
     if step.tool is ToolType.MCP:
         return {"status": "unknown", "detail": "The call was cut off, and may or may not have had its effect."}
     return {"status": "pending", "detail": "It was stopped before its end."}
 
 
-def taken_over(step: Step) -> Outcome:
+def taken_over(step: Step) -> StepResult:
     """The step's process went silent, and may wake. A file's draft can be taken from it; a call or a note cannot."""
     if step.tool not in (ToolType.MCP, ToolType.REMEMBER):
         return cut_off(step)
@@ -40,7 +40,7 @@ def taken_over(step: Step) -> Outcome:
     return {"status": "unknown", "detail": f"{detail}: end that process before you retry."}
 
 
-def checked_output(step: Step, output: Any) -> Outcome:
+def checked_output(step: Step, output: Any) -> StepResult:
     output = json.loads(json.dumps(output, ensure_ascii=False).encode(errors="replace"))
     if problem := mismatch(step.expected_output, output):
         return failed(f"The output does not fit expected_output: {problem}") | {"output": output}
@@ -64,7 +64,7 @@ def attempt_at(
     timeout: float,
     stop: threading.Event,
     fence: Callable[[], None],
-) -> Callable[[], Outcome]:
+) -> Callable[[], StepResult]:
     """The run is read now, so that the work can go to another thread."""
     step, outputs = node.step, run.outputs(node.owner)
 
@@ -86,7 +86,7 @@ def attempt_at(
         fence=stop_if_fenced_off,
     )
 
-    def work() -> Outcome:
+    def work() -> StepResult:
         try:
             return checked_output(step, toolbox.run(step.tool, resolve(step.inputs, outputs), context))
         except CallCutOffError as error:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-Outcome = dict[str, Any]
+StepResult = dict[str, Any]
 """A step's status, with its `detail` or `output`. Plain JSON."""
 
 
@@ -17,11 +17,11 @@ class Checkpoints:
         """`run` and `outcome_of` work only inside this. Raises StoppedError if `stop` is set while it waits."""
         yield
 
-    def run(self, attempt_id: str, work: Callable[[], Outcome], timeout: float) -> Outcome:
+    def run(self, attempt_id: str, work: Callable[[], StepResult], timeout: float) -> StepResult:
         """`work` keeps to the `timeout` by itself, which is given for whoever has the step done elsewhere."""
         return work()
 
-    def outcome_of(self, attempt_id: str) -> Outcome | None:
+    def outcome_of(self, attempt_id: str) -> StepResult | None:
         """None if the attempt never came to its end."""
         return None
 

@@ -19,7 +19,7 @@ from dbos import error as dbos_errors
 
 from second_brain.errors import StorageError
 from second_brain.storage.sqlite import MAKE_ROOM, Database
-from second_brain.tasks.running.checkpoints import Checkpoints, Outcome
+from second_brain.tasks.running.checkpoints import Checkpoints, StepResult
 from second_brain.tasks.running.stopping import StoppedError
 from second_brain.threads import POLL_SECONDS
 
@@ -27,11 +27,11 @@ APPLICATION = "second-brain"
 # By default DBOS hashes the source, so that any edit would strand the workflows of the version before.
 VERSION = "1"
 _BUSY_SECONDS = 60
-_work: dict[str, Callable[[], Outcome]] = {}
+_work: dict[str, Callable[[], StepResult]] = {}
 
 
 @DBOS.step(name="second_brain.tool")
-def _tool(attempt_id: str) -> Outcome:
+def _tool(attempt_id: str) -> StepResult:
     return _work[attempt_id]()
 
 
@@ -130,7 +130,7 @@ class DurableCheckpoints(Checkpoints):
             finally:
                 _launch.leave()
 
-    def run(self, attempt_id: str, work: Callable[[], Outcome], timeout: float) -> Outcome:
+    def run(self, attempt_id: str, work: Callable[[], StepResult], timeout: float) -> StepResult:
         _work[attempt_id] = work
         try:
             with SetWorkflowID(attempt_id):
@@ -141,7 +141,7 @@ class DurableCheckpoints(Checkpoints):
         assert outcome is not None
         return outcome
 
-    def outcome_of(self, attempt_id: str) -> Outcome | None:
+    def outcome_of(self, attempt_id: str) -> StepResult | None:
         return next((step["output"] for step in DBOS.list_workflow_steps(attempt_id)), None)
 
     def close(self) -> None:

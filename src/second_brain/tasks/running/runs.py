@@ -16,11 +16,11 @@ from second_brain.services.unreadable import UnreadableEntryError
 from second_brain.tasks.plans.effects import effects_of, widening
 from second_brain.tasks.running.access import Access
 from second_brain.tasks.running.drafting import subplan_intent
-from second_brain.tasks.running.driver import Driver, replanned, wind_up
 from second_brain.tasks.running.ledger import Ledger, no_such_run
 from second_brain.tasks.running.proposals import Proposals
 from second_brain.tasks.running.record import ENDED, Entry, Run, step_entry
 from second_brain.tasks.running.report import report_of
+from second_brain.tasks.running.runner import Runner, replanned, wind_up
 from second_brain.tasks.running.storage import RunStorage
 from second_brain.tasks.running.workspaces import make_workspace
 from second_brain.tasks.tools.files import discard_drafts
@@ -100,7 +100,7 @@ class Runs:
         run, asked = ledger.run, ledger.run.standing
         if run.status != "awaiting_replan":
             raise InvalidInputError(f"This run is not awaiting a replan: its status is {run.status}.")
-        drafting = self._driver(ledger).drafting
+        drafting = self._runner(ledger).drafting
         if asked.step_id:
             plan = drafting.plan(subplan_intent(run, run.nodes[asked.step_id]), draft)
             entry = Entry(kind="subplanned", step_id=asked.step_id, data={"plan": plan.model_dump(mode="json")})
@@ -157,8 +157,8 @@ class Runs:
             raise no_such_run(run_id)
         return ledger
 
-    def _driver(self, ledger: Ledger) -> Driver:
-        return Driver(ledger, self._settings, self._journal, self._access)
+    def _runner(self, ledger: Ledger) -> Runner:
+        return Runner(ledger, self._settings, self._journal, self._access)
 
     def _can_go_on(self, run: Run) -> bool:
         if run.status == "awaiting_replan":
@@ -174,8 +174,8 @@ class Runs:
             if not self._can_go_on(ledger.run):
                 claim.release()
                 return None
-            driver = self._driver(ledger)
-            driver.refuse_a_leak()
+            runner = self._runner(ledger)
+            runner.refuse_a_leak()
             make_workspace(ledger.run.workspace, self._access.protected_folders())
             begun = any(entry.kind == "started" for entry in ledger.run.entries)
             ledger.add(Entry(kind="resumed" if begun else "started", status="running"))
@@ -185,7 +185,7 @@ class Runs:
 
         def drive() -> None:
             try:
-                driver.drive(self._storage, host=host)
+                runner.drive(self._storage, host=host)
             except Exception as error:
                 # Nobody may be waiting, so the cause goes where the next look at the run finds it.
                 ledger.add(Entry(kind="interrupted", status="running", detail=str(error), data={"error": str(error)}))
@@ -194,7 +194,7 @@ class Runs:
                 claim.release()
 
         driving = in_background(drive)
-        self._driving[driving] = driver.stop
+        self._driving[driving] = runner.stop
         driving.add_done_callback(self._driving.pop)
         return driving
 

@@ -13,7 +13,7 @@ from second_brain.contracts.tasks import Step
 from second_brain.errors import BrainError
 from second_brain.llm.chat_model import NO_MODEL
 from second_brain.tasks.running.attempts import attempt_at, checked_output, checks_of, cut_off, failed, failed_checks
-from second_brain.tasks.running.checkpoints import Checkpoints, Outcome
+from second_brain.tasks.running.checkpoints import Checkpoints, StepResult
 from second_brain.tasks.running.drafting import Drafting, subplan_intent
 from second_brain.tasks.running.ledger import Ledger
 from second_brain.tasks.running.record import ROOT, Entry, Node, name_in, step_entry
@@ -47,10 +47,10 @@ class Scheduler:
         self._scratch = scratch
         self._stop = stop
         self._host = host
-        self._flying: dict[Future[Outcome], str] = {}
+        self._flying: dict[Future[StepResult], str] = {}
         self._deadlines: dict[str, float] = {}
 
-    def recover(self, left: Callable[[Step], Outcome]) -> None:
+    def recover(self, left: Callable[[Step], StepResult]) -> None:
         """Settle the steps that were under way in the last process. `left` is for those with no checkpoint."""
         for node in self._run.having("running"):
             if not node.is_subplan:
@@ -129,7 +129,7 @@ class Scheduler:
         except ValueError as error:
             return self._record(node.name, failed(str(error)))
 
-        def draft(seconds: float) -> Outcome:
+        def draft(seconds: float) -> StepResult:
             try:
                 plan = unless_stopped(lambda: self._drafting.plan(intent), self._stop.is_set, seconds)
             except StoppedError:
@@ -145,7 +145,7 @@ class Scheduler:
         elif not self._drafting.has_model and not self._host:
             self._record(node.name, failed(NO_MODEL))
 
-    def _outcome_of_subplan(self, node: Node) -> Outcome:
+    def _outcome_of_subplan(self, node: Node) -> StepResult:
         outputs = self._run.outputs(node.name)
         if inner := self._run.first_failure(node.name):
             done = f" These had succeeded: {', '.join(outputs)}." if outputs else ""
@@ -154,7 +154,7 @@ class Scheduler:
             return failed(problem)
         return checked_output(node.step, outputs)
 
-    def _record(self, name: str, outcome: Outcome) -> None:
+    def _record(self, name: str, outcome: StepResult) -> None:
         if "plan" in outcome:
             self._ledger.add(Entry(kind="subplanned", step_id=name, data=outcome))
         else:

@@ -1,4 +1,4 @@
-"""The driver's side: hands each attempt at a step to the workers, and waits for its outcome."""
+"""The runner's side: hands each attempt at a step to the workers, and waits for its outcome."""
 
 import logging
 import threading
@@ -8,7 +8,7 @@ from contextlib import contextmanager, nullcontext
 
 from second_brain.contracts.tasks import ToolType
 from second_brain.tasks.running.attempts import taken_over
-from second_brain.tasks.running.checkpoints import Checkpoints, Outcome
+from second_brain.tasks.running.checkpoints import Checkpoints, StepResult
 from second_brain.tasks.running.ledger import Ledger
 from second_brain.tasks.running.record import Entry, Run
 from second_brain.tasks.workers.jobs import NOT_BEGUN, WORKER, Jobs
@@ -42,7 +42,7 @@ class Dispatch(Checkpoints):
         # Their outcomes are in the journal by now.
         self._jobs.forget(self._attempts)
 
-    def run(self, attempt_id: str, work: Callable[[], Outcome], timeout: float) -> Outcome:
+    def run(self, attempt_id: str, work: Callable[[], StepResult], timeout: float) -> StepResult:
         node = self._ledger.node_at(attempt_id)
         if node is None:
             return NOT_BEGUN
@@ -50,8 +50,8 @@ class Dispatch(Checkpoints):
             self._jobs.add(attempt_id, self._ledger.run.run_id, timeout)
             return self.outcome_of(attempt_id) or taken_over(node.step)
 
-    def outcome_of(self, attempt_id: str) -> Outcome | None:
-        """Waits for it, since a job outlives the driver that handed it out."""
+    def outcome_of(self, attempt_id: str) -> StepResult | None:
+        """Waits for it, since a job outlives the runner that handed it out."""
         self._attempts.append(attempt_id)
         next_roll_call = 0.0
         while (job := self._jobs.find(attempt_id)) and job.outcome is None:
@@ -81,7 +81,7 @@ class Dispatch(Checkpoints):
 
     def _withdraw(self, attempt_id: str) -> None:
         """Its worker stops it. If it has none, it is settled here."""
-        # A driver that was replaced leaves the job to its successor.
+        # A runner that was replaced leaves the job to its successor.
         self._ledger.fence()
         self._jobs.stop(attempt_id)
         if lease := self._jobs.take(attempt_id, _WITHDRAWING_SECONDS):

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from second_brain.services.journal import Journal
-from second_brain.tasks.running.checkpoints import Outcome
+from second_brain.tasks.running.checkpoints import StepResult
 from second_brain.tasks.workers.leases import Lease, Leases
 
 WORKER = "worker:"
 """Starts the name of the lease that shows a worker to be alive."""
-NOT_BEGUN: Outcome = {"status": "pending", "detail": "It was stopped before it began."}
+NOT_BEGUN: StepResult = {"status": "pending", "detail": "It was stopped before it began."}
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Job:
     timeout: float
     begun: bool
     stopped: bool
-    outcome: Outcome | None
+    outcome: StepResult | None
 
 
 class Jobs:
@@ -50,7 +50,7 @@ class Jobs:
         with lease.held() as db:
             db.execute("UPDATE jobs SET begun = true WHERE space = %s AND attempt = %s", (self._space, attempt_id))
 
-    def settle(self, attempt_id: str, lease: Lease, outcome: Outcome) -> None:
+    def settle(self, attempt_id: str, lease: Lease, outcome: StepResult) -> None:
         with lease.held() as db:
             db.execute(
                 "UPDATE jobs SET outcome = %s WHERE space = %s AND attempt = %s AND outcome IS NULL",

@@ -11,10 +11,10 @@ from second_brain.errors import BrainError, InvalidInputError, NotFoundError, St
 from second_brain.services.journal import Journal
 from second_brain.tasks.running.access import Access
 from second_brain.tasks.running.attempts import attempt_at, failed, taken_over
-from second_brain.tasks.running.checkpoints import Outcome
-from second_brain.tasks.running.driver import Driver
+from second_brain.tasks.running.checkpoints import StepResult
 from second_brain.tasks.running.ledger import Ledger
 from second_brain.tasks.running.record import Node, Run
+from second_brain.tasks.running.runner import Runner
 from second_brain.tasks.running.workspaces import make_workspace
 from second_brain.tasks.workers.jobs import NOT_BEGUN, Job, Jobs
 from second_brain.tasks.workers.leases import Lease, LeaseLostError
@@ -63,7 +63,7 @@ class Steps:
         job = self._jobs.find(attempt_id)
         return job if job and job.outcome is None else None
 
-    def _settle(self, job: Job, lease: Lease, outcome: Outcome) -> None:
+    def _settle(self, job: Job, lease: Lease, outcome: StepResult) -> None:
         """Finished work is kept through an outage."""
         while True:
             with suppress(StorageError):
@@ -71,7 +71,7 @@ class Steps:
             if self.closing.wait(_WATCH_SECONDS):
                 raise StorageError("The database is away.")
 
-    def _outcome(self, job: Job, lease: Lease) -> Outcome:
+    def _outcome(self, job: Job, lease: Lease) -> StepResult:
         try:
             ledger = Ledger(self._journal, job.run, lease.confirm)
             node = ledger.node_at(job.attempt)
@@ -90,14 +90,14 @@ class Steps:
             logger.debug("a job raised", exc_info=True)
             return failed(f"Its worker failed with {type(error).__name__}.")
 
-    def _carry_out(self, job: Job, lease: Lease, ledger: Ledger, node: Node) -> Outcome:
+    def _carry_out(self, job: Job, lease: Lease, ledger: Ledger, node: Node) -> StepResult:
         run, scratch = ledger.run, self._folder / ledger.run.run_id
         for folder in (run.workspace, scratch):
             if not folder.is_dir():
                 raise InvalidInputError(f"Its worker has no folder {folder}, which it must share with the run.")
         make_workspace(run.workspace, self._access.protected_folders())
-        driver = Driver(ledger, self._settings, self._journal, self._access)
-        driver.refuse_a_leak()
+        runner = Runner(ledger, self._settings, self._journal, self._access)
+        runner.refuse_a_leak()
 
         def fence() -> None:
             lease.confirm()
@@ -106,7 +106,7 @@ class Steps:
                 raise NotFoundError("The run no longer calls for this step.")
 
         timeout = min(job.timeout, node.step.timeout)
-        work = attempt_at(run, node, driver.toolbox(), scratch, timeout, driver.stop, fence)
+        work = attempt_at(run, node, runner.toolbox(), scratch, timeout, runner.stop, fence)
         self._jobs.begin(job.attempt, lease)
         working = in_background(work)
         while not wait([working], _WATCH_SECONDS).done:
@@ -114,9 +114,9 @@ class Steps:
                 with suppress(StorageError):
                     fence()
             except BrainError:
-                driver.stop.set()
+                runner.stop.set()
             if self.closing.is_set():
-                driver.stop.set()
+                runner.stop.set()
         return working.result()
 
 

@@ -21,7 +21,7 @@ _DRIVER_LEASE_SECONDS = 10.0
 
 
 class SharedRunStorage(RunStorage):
-    """A lease in the database marks a run's driver, since a file lock binds one machine only."""
+    """A lease in the database marks a run's runner, since a file lock binds one machine only."""
 
     claims_lapse = True
 

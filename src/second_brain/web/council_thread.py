@@ -12,7 +12,7 @@ from second_brain.web.routing import Event
 logger = logging.getLogger(__name__)
 
 
-class Sitting:
+class CouncilThread:
     """`events` only grows, so any number of pages can follow it, each from the start."""
 
     def __init__(self, brain: Brain, call: CouncilRequest) -> None:

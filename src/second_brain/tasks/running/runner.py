@@ -21,7 +21,7 @@ from second_brain.tasks.running.storage import RunStorage
 from second_brain.tasks.tools.toolbox import Toolbox
 
 
-class Driver:
+class Runner:
     """Notes are read in the run's own scope, whoever resumes it."""
 
     def __init__(self, ledger: Ledger, settings: Settings, journal: Journal, access: Access) -> None:
