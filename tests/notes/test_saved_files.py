@@ -29,6 +29,35 @@ def test_shift_jis_is_recognised_even_when_short(text):
     assert read(text.encode("shift_jis")) == read(text)
 
 
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "# Zakupy\n\nKupić masło, chleb i żółty ser. Spotkanie w środę o piątej."),
+        ("cp1250", "Schůzka s účetní je ve čtvrtek v devět."),
+        ("cp1254", "Toplantı salı günü saat üçte başlıyor."),
+        ("cp1251", "Встреча во вторник в три часа."),
+        ("cp1252", "The rent is £950 a month."),
+    ],
+)
+def test_a_short_note_in_a_windows_code_page_keeps_its_letters(encoding, text):
+    assert read(text.encode(encoding)) == read(text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("text", ["BMW: die Prüfung ist im März fällig.", "ID3 tags", "It said \x1b[31mfailed\x1b[0m."])
+def test_text_that_looks_a_little_like_a_binary_file_is_read(text, encoding):
+    assert read(text.encode(encoding), "a.txt").passages[0].text == text
+
+
+@pytest.mark.parametrize("padding", [b"\x1a", bytes(512)], ids=["end-of-file mark", "nulls"])
+def test_padding_after_the_text_is_dropped(padding):
+    assert read(b"The gate code is 12." + padding) == read("The gate code is 12.")
+
+
+def test_an_accent_far_into_a_long_file_is_kept():
+    assert read("plain words\n\n" * 20_000 + "The café.", "a.txt").passages[-1].text.endswith("The café.")
+
+
 def test_a_stray_null_does_not_make_a_short_note_binary():
     assert read("The gate\0 code is 12, as it was last year.").passages[0].text.endswith("last year.")
 
