@@ -12,7 +12,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from second_brain.council.cues import phrase_pattern
-from second_brain.language.terms import ENGLISH, count_words, detect_language, terms
+from second_brain.language.detection import detect_language
+from second_brain.language.terms import ENGLISH, count_words, terms
 
 WEIGHTS_FILE = Path(__file__).with_name("vagueness_weights.json")
 BIAS = "<bias>"

@@ -10,11 +10,13 @@ from second_brain.index.conditions import EVERYTHING, Condition
 from second_brain.index.tables import Tables
 from second_brain.index.view import View
 from second_brain.index.weights import K1, MOST_TERMS, B, Term, TermWeights
-from second_brain.language.terms import stem, words
+from second_brain.language.terms import ENGLISH, UNTOLD, stem, words
 
 # FTS5 scores every match, so the commonest words of a query stop finding candidates beyond this many.
 MOST_MATCHES = 12_000
 _MOST_TYPOS = 3
+# A shorter stem starts too many terms to go through.
+_SHORTEST_STEM = 3
 # The database ranks as if each word came once, so it gives this many times the candidates that are wanted.
 _SHORTLIST_FACTOR = 5
 
@@ -71,6 +73,18 @@ class KeywordSearch(TermWeights, ABC):
 
     @abstractmethod
     def _indexed_among(self, terms: list[str]) -> list[str]: ...
+
+    def _forms(self, word: str, language: str) -> frozenset[str]:
+        """Notes too short to tell are given their collection's language here, and not when they are indexed,
+        so that what is stored of a note depends on no other note."""
+        forms, usual = super()._forms(word, language), self._totals.language
+        if usual == ENGLISH or not self._totals.untold:
+            return forms
+        root, inflected = stem(word, usual), []
+        if len(root) >= _SHORTEST_STEM:
+            rows = self._db.execute("SELECT term FROM vocabulary WHERE term > ? AND term < ?", (root, f"{root}\uffff"))
+            inflected = [term for (term,) in rows if stem(term, usual) == root]
+        return forms.union(filter(self._count, [stem(word, UNTOLD), *inflected]))
 
     def _any_form(self, term: Term) -> str:
         return f"({self.any_word.join(map(self._quoted, sorted(term.forms)))})"

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from second_brain.index.conditions import EVERYTHING, Condition, within_scope
 from second_brain.index.scope import Scope
 from second_brain.index.tables import Tables, get_meta
-from second_brain.language.terms import ENGLISH
+from second_brain.language.terms import ENGLISH, UNTOLD
 from second_brain.notes.formats import MAY_BE_PRIVATE
 
 _MINOR_LANGUAGE_SHARE = 0.002
@@ -27,7 +27,9 @@ class Totals:
     languages: tuple[str, ...]
     """The commonest first."""
     language: str
-    """English, unless most of the text is not."""
+    """English, unless most of the text is not. Notes too short to tell have no say."""
+    untold: int = 0
+    """How many passages are in notes too short to tell."""
 
     @classmethod
     def read(cls, db: Tables, without: Iterable[Any] = ()) -> "Totals":
@@ -39,11 +41,12 @@ class Totals:
         for row in without:
             counts[row["language"]] -= 1
             length -= row["length"]
-        passages = counts.total()
-        common = [name for name in +counts if counts[name] >= _MINOR_LANGUAGE_SHARE * passages]
+        passages, untold = counts.total(), counts.pop(UNTOLD, 0)
+        told = passages - untold
+        common = [name for name in +counts if counts[name] >= _MINOR_LANGUAGE_SHARE * told]
         languages = tuple(sorted(common, key=lambda name: (-counts[name], name)))
-        language = ENGLISH if 2 * counts[ENGLISH] >= passages else next(n for n in languages if n != ENGLISH)
-        return cls(passages, length, languages or (ENGLISH,), language)
+        language = ENGLISH if 2 * counts[ENGLISH] >= told else next(n for n in languages if n != ENGLISH)
+        return cls(passages, length, languages or (ENGLISH,), language, untold)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from second_brain.index.view import Totals
-from second_brain.language.terms import content_words, detect_language, stem, words
+from second_brain.language.detection import detect_language
+from second_brain.language.terms import ENGLISH, content_words, stem, words
 
 K1 = 1.2
 B = 0.6
@@ -32,15 +33,18 @@ class TermWeights:
         self._count = count
 
     def terms(self, text: str, *, or_small_words: bool = True) -> list[Term]:
-        language = detect_language(text, default=self._totals.language)
+        language = detect_language(text, self._totals.language, expected={ENGLISH, *self._totals.languages})
         meant = content_words(text, language) or (words(text) if or_small_words else [])
         found: dict[frozenset[str], Term] = {}
         for word in meant[: 2 * MOST_TERMS]:
-            forms = frozenset(stem(word, name) for name in {*self._totals.languages, language})
+            forms = self._forms(word, language)
             count = max(map(self._count, forms))
             rarity = math.log(1 + (max(self._totals.passages, _FEWEST_PASSAGES) - count + 0.5) / (count + 0.5))
             found.setdefault(forms, Term(word, forms, count, rarity))
         return list(found.values())
+
+    def _forms(self, word: str, language: str) -> frozenset[str]:
+        return frozenset(stem(word, name) for name in {*self._totals.languages, language})
 
     def score(self, terms: Sequence[Term], passage: list[str]) -> float:
         """BM25 as a share of the query's whole weight, so that it compares between collections."""

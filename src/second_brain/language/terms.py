@@ -4,7 +4,6 @@ import re
 import threading
 import tomllib
 import unicodedata
-from collections import Counter
 from functools import cache, lru_cache
 from itertools import repeat
 from pathlib import Path
@@ -12,20 +11,13 @@ from pathlib import Path
 import Stemmer
 
 ENGLISH = "english"
-_HAN = "\u3400-\u9fff\uf900-\ufaff"
-_SCRIPTS = {
-    "japanese": "\u3041-\u30fa\u30fc",
-    "korean": "\uac00-\ud7af",
-    "thai": "\u0e01-\u0eff",
-    "chinese": _HAN,
-    "greek": "\u0370-\u03ff",
-    "arabic": "\u0620-\u064a",
-    "hebrew": "\u05d0-\u05ea",
-    "hindi": "\u0900-\u0dff",
-    "russian": "\u0400-\u04ff",
-}
-# These scripts put no spaces between words, or glue endings on, so they are indexed as character pairs.
-UNSPACED = "".join(_SCRIPTS[name] for name in ("japanese", "korean", "thai", "chinese"))
+# The language of a note too short to tell. It is indexed as English, and searched as its collection's language too.
+UNTOLD = ""
+# Kana, Hangul, Thai and Han put no spaces between words, or glue endings on, so they are indexed as character pairs.
+UNSPACED = "\u3041-\u30fa\u30fc\uac00-\ud7af\u0e01-\u0eff\u3400-\u9fff\uf900-\ufaff"
+_IN_OTHER_SCRIPTS = frozenset(
+    "arabic armenian chinese greek hebrew hindi japanese korean nepali persian russian tamil thai yiddish".split()
+)
 _LETTERS = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+"
 _EMOJI = "[\u2600-\u27bf\u2b50\U0001f300-\U0001faff]"
 _WORD = re.compile(rf"{_LETTERS}(?:[-_.]{_LETTERS})*(?:\+\+|#(?!\w))?|[{UNSPACED}]+|{_EMOJI}")
@@ -43,6 +35,7 @@ def _word_lists(name: str) -> dict[str, frozenset[str]]:
 
 
 STOP_WORDS = _word_lists("stop_words.toml")
+LANGUAGE_NAMES = {code: name for name, codes in _word_lists("languages.toml").items() for code in codes}
 _BASE_FORMS = {form: base for base, forms in _word_lists("irregular_words.toml").items() for form in forms}
 
 
@@ -81,7 +74,7 @@ def _stemmer(language: str) -> Stemmer.Stemmer | None:
 @lru_cache(maxsize=50_000)
 def stem(word: str, language: str = ENGLISH) -> str:
     # Latin words among other scripts are nearly always English.
-    if word.isascii() and language in _SCRIPTS:
+    if language == UNTOLD or (word.isascii() and language in _IN_OTHER_SCRIPTS):
         language = ENGLISH
     stemmer = _stemmer(language)
     if stemmer is None or not word.isalpha():
@@ -104,21 +97,3 @@ def count_words(text: str) -> int:
     """Length in words, taking two unspaced characters as one."""
     unspaced = 0 if text.isascii() else len(_UNSPACED_CHARACTER.findall(text))
     return len(text.split()) + unspaced // 2
-
-
-def detect_language(text: str, default: str = ENGLISH) -> str:
-    """By script where that settles it, else by whose small words are commonest."""
-    sample = text[:4000]
-    if not sample.isascii():
-        latin_words = len(re.findall("[A-Za-z]{2,}", sample))
-        counts = {name: len(re.findall(f"[{letters}]", sample)) for name, letters in _SCRIPTS.items()}
-        if counts["japanese"] * 10 > counts["chinese"]:
-            counts["japanese"] += counts["chinese"]
-        script = max(counts, key=lambda name: counts[name])
-        if counts[script] > 2 * latin_words:
-            return script
-    seen = Counter(words(sample))
-    # Distinct words count most, so that one word repeated in code or a table decides nothing.
-    votes = {name: sum(seen[w] ** 0.5 for w in small & seen.keys()) for name, small in STOP_WORDS.items()}
-    best = max(votes, key=lambda name: votes[name])
-    return best if votes[best] >= max(2, seen.total() / 30, 1.3 * votes.get(default, 0)) else default

@@ -6,9 +6,10 @@ from datetime import date
 from pathlib import PurePath
 
 from second_brain.language.dates import find_date, stamped_day
+from second_brain.language.detection import detect_language
 from second_brain.language.markup import without_code
 from second_brain.language.sentences import find_speakers
-from second_brain.language.terms import composed, detect_language
+from second_brain.language.terms import UNTOLD, composed
 from second_brain.notes.dating import date_passages
 from second_brain.notes.formats import reader_for
 from second_brain.notes.front_matter import is_true, notion_properties
@@ -48,7 +49,7 @@ def read_note(path: PurePath, data: bytes, file_date: date, date_order: str | No
         title=composed(own_title or name),
         own_title=own_title,
         passages=[_below(own_title, p) for p in date_passages(passages, note_date, file_date, date_order)],
-        language=detect_language(without_code(body[:8000])),
+        language=detect_language(without_code(body[:8000]), default=UNTOLD),
         tags=tuple(sorted(set(filter(None, map(tag_name, tags))))),
         aliases=tuple(dict.fromkeys(_texts(properties, "aliases", "alias", separators=","))),
         links=tuple(find_links(body)),

@@ -21,7 +21,8 @@ from second_brain.errors import BrainError, MissingExtraError, ModelUnavailableE
 from second_brain.index.embedders import EmbedderChoice
 from second_brain.index.view import Totals
 from second_brain.index.weights import TermWeights
-from second_brain.language.terms import ENGLISH, detect_language, terms
+from second_brain.language.detection import detect_language
+from second_brain.language.terms import ENGLISH, terms
 from second_brain.providers.protocol import Hit, SearchQuery, SearchResult
 
 # Neither library sorts by date, so a listing or a date filter looks through this many memories.
