@@ -6,7 +6,7 @@ import pytest
 
 from second_brain import Brain
 from second_brain.deps import Parts
-from second_brain.providers.postgres import publisher
+from second_brain.index.postgres import publisher
 from tests.indexing.test_remember_and_forget import files_holding
 
 pytestmark = pytest.mark.usefixtures("keywords_only")

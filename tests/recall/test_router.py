@@ -15,12 +15,12 @@ from second_brain import (
     RecallOrchestrator,
     Settings,
     TraceCollector,
+    health,
 )
 from second_brain.deps import Parts
 from second_brain.index.scope import Scope
 from second_brain.providers.deadline import TimedStore
 from second_brain.providers.service import MemoryService
-from second_brain.services import health
 
 LEASE, LEASE_NOTE = "When does the lease end?", "The lease ends on 31 March 2027."
 BOILER, BOILER_NOTE = "When was the boiler serviced?", "The boiler was serviced on 4 May 2026."

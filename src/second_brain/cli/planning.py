@@ -45,7 +45,7 @@ def plan(
     It needs a chat model. Given a .json file in place of a goal, it checks and shows that plan, and needs none.
     """
     from second_brain.cli.graph import show_graph
-    from second_brain.tasks import drawing
+    from second_brain.tasks.plans import drawing
     from second_brain.tasks.plans.effects import effects_of
 
     if mermaid and as_json:
