@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 LOCK = ROOT / "requirements.lock"
-CHECKS = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]]
+QUICK_CHECKS = [["ruff", "check"], ["ruff", "format", "--check"], ["lint-imports"]]
 
 
 def run(program: str, *arguments: str, cwd: Path | None = ROOT) -> None:
@@ -42,19 +42,34 @@ def set_up() -> None:
     stamp.write_text(wanted, encoding="utf-8")
 
 
+def test(*arguments: str) -> None:
+    for check in QUICK_CHECKS:
+        run(*check)
+    # One more than there are cores, since many tests wait for a lease, a timeout or a download.
+    workers = min((os.cpu_count() or 1) + 1, 4)
+    # Slow on a new checkout, so it works beside the tests.
+    mypy = subprocess.Popen([PROGRAMS / "mypy"], cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    try:
+        run("pytest", f"--numprocesses={workers}", "--dist=loadfile", "--no-loadscope-reorder", *arguments)
+    finally:
+        report, _ = mypy.communicate()
+        if mypy.returncode:
+            sys.exit(f"mypy failed:\n{report.decode(errors='replace')}")
+
+
 def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 - this runs before pip can check the version
         sys.exit(f"Second Brain needs Python 3.11 or newer; this is {sys.version.split()[0]}.")
     command, *arguments = sys.argv[1:] or [""]
     if command not in ("brain", "test", "lock"):
         sys.exit(__doc__)
+    # Many container images set this. Nothing in .venv is compiled ahead, so each process would compile it all again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     set_up()
     if command == "brain":
         run("brain", *arguments, cwd=None)
     elif command == "test":
-        for check in CHECKS:
-            run(*check)
-        run("pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", *arguments)
+        test(*arguments)
     else:
         install("uv")
         options = "--universal --python-version 3.11 --all-extras --group dev --no-header --no-annotate -q"
