@@ -1,5 +1,7 @@
 """Puts the commands together, and turns every expected failure into one line and an exit status."""
 
+import atexit
+import gc
 import io
 import os
 import re
@@ -60,6 +62,10 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     # The models have threads of their own, and numpy's would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The libraries make a great many objects that last. Searching those for garbage, as they load and again on
+    # leaving, would take a third of a short command's time.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     log_to_standard_error()
     sys.exit(run(sys.argv[1:]))
 
