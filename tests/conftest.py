@@ -1,7 +1,10 @@
 """Every test gets a temporary home. The model cache stays the user's own, so models are converted once."""
 
+import atexit
+import gc
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -22,6 +25,21 @@ from tests.stand_ins.chat_server import ChatServer
 EXAMPLE_NOTES = Path(__file__).parent.parent / "examples" / "notes"
 # Read now, because every test starts without the SECOND_BRAIN_ variables.
 REQUIRE_ALL = os.environ.get("SECOND_BRAIN_TESTS_REQUIRE_ALL") == "1"
+# These start first, so that the quick files are left to even out the workers at the end.
+SLOW = ("tests/tasks/running/", "tests/web/", "tests/mcp_server/", "tests/test_", "tests/indexing/", "tests/encoders/")
+
+
+def pytest_configure() -> None:
+    # As the `brain` command does. pytest still collects once at the end, and so finds what was left open.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
+    # A run that was started in the background ignores Ctrl-C, and would hand that down to the processes under test.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    items.sort(key=lambda item: not item.nodeid.startswith(SLOW))
 
 
 def isolate(patch: pytest.MonkeyPatch, home: Path) -> None:

@@ -150,8 +150,6 @@ def test_sync_watch_reports_edits_until_interrupted(keywords_only, brain, notes,
         [sys.executable, "-m", "second_brain", "sync", "--watch", "--json"],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        # A test run that was started in the background hands down an ignored SIGINT.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as watcher:
         try:
             eventually(lambda: brain.status().notes == 1)

@@ -9,7 +9,12 @@ import pytest
 from second_brain import Brain
 from tests.tasks.running.steps import DEADLINE
 
-DRIVE = "import sys, second_brain; brain = second_brain.Brain(); brain.run(sys.argv[1]); brain.close()"
+DRIVE = """
+import gc, sys, second_brain
+gc.disable()  # The libraries load sooner.
+with second_brain.Brain() as brain:
+    brain.run(sys.argv[1])
+"""
 SERVER = """
 import json, sys
 for line in sys.stdin:
