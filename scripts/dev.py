@@ -37,8 +37,12 @@ def set_up() -> None:
         return
     print("Setting up .venv; this happens once.", file=sys.stderr)
     venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-    install("--no-deps", "--requirement", str(LOCK))
-    install("--no-deps", "--editable", ".")
+    install("uv")
+    packages = ["--no-deps", "--requirement", str(LOCK), "--editable", "."]
+    # uv is several times quicker, but knows nothing of a mirror or a certificate in pip's settings.
+    if subprocess.call([PROGRAMS / "uv", "pip", "install", "--quiet", "--python", ENVIRONMENT, *packages], cwd=ROOT):
+        print("uv could not install the packages. Trying pip.", file=sys.stderr)
+        install(*packages)
     stamp.write_text(wanted, encoding="utf-8")
 
 
@@ -71,7 +75,6 @@ def main() -> None:
     elif command == "test":
         test(*arguments)
     else:
-        install("uv")
         options = "--universal --python-version 3.11 --all-extras --group dev --no-header --no-annotate -q"
         run("uv", "pip", "compile", "pyproject.toml", "-o", LOCK.name, *options.split(), *arguments)
 
