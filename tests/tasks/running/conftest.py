@@ -81,11 +81,14 @@ class Gates:
 
 
 @pytest.fixture
-def gates(anthropic_server, monkeypatch):
+def gates(openai_server, monkeypatch):
+    # Every process loads the model's SDK, and OpenAI's loads seconds sooner than Anthropic's.
+    monkeypatch.setenv("SECOND_BRAIN_MODEL_CONCURRENCY", "8")
+    monkeypatch.setenv("SECOND_BRAIN_CONTEXT_TOKENS", "32000")
     monkeypatch.setenv("SECOND_BRAIN_MOST_REPLANS", "0")
-    anthropic_server.respond = Gates()
-    yield anthropic_server.respond
-    anthropic_server.respond.open()
+    openai_server.respond = Gates()
+    yield openai_server.respond
+    openai_server.respond.open()
 
 
 @pytest.fixture

@@ -78,6 +78,6 @@ def test_a_host_drafts_subplans_down_to_a_bounded_depth(open_brain):
     assert "subplan_depth" in report.error
 
 
-def test_a_subplans_timeout_stops_its_steps(gates, anthropic_server, brain):
-    anthropic_server.queue(plan(gated("slow")))
+def test_a_subplans_timeout_stops_its_steps(gates, openai_server, brain):
+    openai_server.queue(plan(gated("slow")))
     assert ran(brain, plan(subplan(timeout=1))).steps["sub"].status == "failed"
