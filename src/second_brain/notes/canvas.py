@@ -35,7 +35,7 @@ def read_canvas(data: bytes) -> Outline:
         around = tuple(name[: HeadingPath.LONGEST] for area, name in groups if name and box and _holds(area, box))
         for block in card.blocks:
             builder.path.headings = around + block.headings
-            builder.add(text[block.start : block.end], place, block.kind, block.context)
+            builder.add(text[block.start : block.end], place, block.kind, block.context, block.depth)
         if not card.blocks and text.startswith("#"):
             builder.path.headings = around
             builder.add(text.partition("\n")[0], place)

@@ -7,15 +7,17 @@ from itertools import accumulate
 
 from markdown_it import MarkdownIt
 
-from second_brain.language.markup import QUERY, one_line
+from second_brain.language.markup import QUERY, one_line, plain_text
 from second_brain.notes.decoding import decode
 from second_brain.notes.front_matter import KNOWN_KEYS, read_front_matter
-from second_brain.notes.model import Block, Kind, Outline
+from second_brain.notes.model import HEADING_SEPARATOR, Block, Kind, Outline
 from second_brain.notes.structure import LONGEST_CONTEXT, HeadingPath
 
 _NOT_NOTES = re.compile(r"(dataview|dataviewjs|query|tasks|base|compressed-json|excalidraw|handdrawn-ink)\b")
 _DRAWING = re.compile(r"^(?:%%\n)?#{1,2} (?:Drawing|Embedded [Ff]iles|Element Links)$", re.MULTILINE)
 _LEFT_BY_PLUGINS = re.compile(r"[\s>*-]*+(?:==⚠ +Switch to EXCALIDRAW VIEW|#\+BEGIN_QUERY\b)")
+# A passage that starts inside a list is read under this much of the items above it.
+_PARENTS, _PARENT_WORDS = 3, 12
 _LEAVES: dict[str, Kind] = {
     "paragraph_open": "prose",
     "html_block": "prose",
@@ -57,10 +59,11 @@ def _blocks(text: str, start: int, end: int, properties: dict[str, object]) -> I
     lines = text[start:end].split("\n")
     offsets = [min(at, end) for at in accumulate((len(line) + 1 for line in lines), initial=start)]
     tokens = _parser().parse(text[start:end])
-    path, list_depth, table_header, covered = HeadingPath(), 0, "", 0
+    path, table_header, covered = HeadingPath(), "", 0
+    items: list[str] = []
     for at, token in enumerate(tokens):
         if token.type.startswith("list_item"):
-            list_depth += token.nesting
+            items = [*items, ""] if token.nesting > 0 else items[:-1]
         if token.map is None or (token.type not in _LEAVES and token.type != "heading_open"):
             continue
         first, last = token.map
@@ -84,8 +87,10 @@ def _blocks(text: str, start: int, end: int, properties: dict[str, object]) -> I
             table_header = one_line(lines[first])[:LONGEST_CONTEXT]
         elif kind == "table":
             context = table_header
-        elif kind == "prose" and list_depth:
-            kind = "list"
-        yield Block(offsets[first], offsets[last], kind, path.headings, context=context)
+        elif kind == "prose" and items:
+            kind, context = "list", HEADING_SEPARATOR.join(filter(None, items[:-1][-_PARENTS:]))
+            if not items[-1] and token.type == "paragraph_open":
+                items[-1] = " ".join(plain_text(tokens[at + 1].content[:LONGEST_CONTEXT]).split()[:_PARENT_WORDS])
+        yield Block(offsets[first], offsets[last], kind, path.headings, context=context, depth=len(items))
     if re.search(r"[^\W\d_]", text[offsets[covered] : end]):
         yield Block(offsets[covered], end, "prose", path.headings)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 HEADING_SEPARATOR = " › "
-Kind = Literal["prose", "list", "table", "code", "links", "properties"]
+Kind = Literal["prose", "list", "header", "table", "code", "links", "properties"]
 
 
 class UnreadableFileError(Exception):
@@ -15,6 +15,19 @@ class UnreadableFileError(Exception):
 class Place(NamedTuple):
     unit: Literal["line", "page", "slide", "row"]
     number: int
+
+
+class Piece(NamedTuple):
+    """What a passage has of one block, as offsets into the passage's text."""
+
+    start: int
+    end: int
+    kind: Kind = "prose"
+    depth: int = 0
+    continues: bool = False
+    """Whether the block began before it."""
+    indent: str = ""
+    """What stood before the passage's first word, on its line."""
 
 
 class Link(NamedTuple):
@@ -34,6 +47,8 @@ class Block:
     """None when the outline's text is the file's own, so that the offset gives the line."""
     context: str = ""
     """What the block needs in order to be understood alone, such as a table's header."""
+    depth: int = 0
+    """How many lists it lies in."""
 
 
 @dataclass
@@ -59,6 +74,7 @@ class Passage:
     date: datetime.date | None = None
     dated: bool = False
     """Whether the person wrote the date; otherwise it is the file's time, which proves nothing."""
+    layout: tuple[Piece, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ def read_org(data: bytes) -> Outline:
         # A task's state, and an entry that is only its heading, are things that the person wrote down.
         if entry.todo or not (body or has_children) or len(entry.heading) > path.LONGEST:
             is_item = heading and not (body or day or has_children)
-            blocks.append(Block(start, body_start, "list", path.headings[:-1] if is_item else path.headings))
+            blocks.append(Block(start, body_start, "list", path.headings[:-1] if is_item else path.headings, depth=1))
         blocks += body
     return Outline(text, blocks, properties)
 

@@ -5,11 +5,12 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from second_brain.language.markup import LINK, WIKILINK
 from second_brain.language.sentences import sentence_spans, turn_starts
 from second_brain.language.terms import count_words
-from second_brain.notes.model import HEADING_SEPARATOR, Block, Outline, Passage, Place
+from second_brain.notes.model import HEADING_SEPARATOR, Block, Outline, Passage, Piece, Place
 from second_brain.notes.structure import line_offsets
 
 # Small blocks are joined up to the first size, and a block beyond the second is cut into pieces of the third.
@@ -28,7 +29,9 @@ def cut_passages(outline: Outline, speakers: tuple[str, ...]) -> list[Passage]:
     line_starts = line_offsets(text)
     turns = turn_starts(text, speakers)
     passages, previous_end = [], 0
-    for block in _joined(text, [piece for whole in outline.blocks for piece in _cut(text, whole)]):
+    beginnings, headers = {block.start for block in outline.blocks}, _headers(outline.blocks)
+    for parts in _joined(text, [part for whole in outline.blocks for part in _cut(text, whole)]):
+        block = replace(parts[0], end=parts[-1].end)
         raw = text[block.start : block.end]
         start = block.end - len(raw.lstrip())
         context = block.context
@@ -43,10 +46,29 @@ def cut_passages(outline: Outline, speakers: tuple[str, ...]) -> list[Passage]:
                 kind="links" if _is_only_links(raw) else block.kind,
                 context=context,
                 repeated=max(previous_end - start, 0),
+                layout=tuple(
+                    Piece(
+                        max(part.start - start, 0),
+                        part.end - start,
+                        "header" if part.start in headers else part.kind,
+                        part.depth,
+                        part.start not in beginnings,
+                        text[part.start : start].rpartition("\n")[2],
+                    )
+                    for part in parts
+                ),
             )
         )
         previous_end = block.end
     return [passage for passage in passages if re.search(r"[^\s!-/:-@\[-`{-~]", passage.text)]
+
+
+def _headers(blocks: list[Block]) -> set[int]:
+    """Where the rows start that name the columns of those after them."""
+    pairs = pairwise(blocks)
+    return {
+        row.start for row, below in pairs if row.kind == below.kind == "table" and below.context and not row.context
+    }
 
 
 def _size(text: str) -> int:
@@ -93,19 +115,21 @@ def _cut_points(body: str, by_line: bool) -> Iterator[int]:
         previous = end
 
 
-def _joined(text: str, blocks: list[Block]) -> Iterator[Block]:
-    current, size = None, 0
+def _joined(text: str, blocks: list[Block]) -> Iterator[list[Block]]:
+    current: list[Block] = []
+    size = 0
     for block in blocks:
         step = _size(text[block.start : block.end])
-        if current and _adjoin(text, current, block):
+        if current and _adjoin(text, replace(current[0], end=current[-1].end), block):
             # Code, or a list after a colon, belongs with the words that introduce it.
-            introduced = block.kind == "code" or text[current.start : current.end].rstrip().endswith(":")
+            introduced = block.kind == "code" or text[current[-1].start : current[-1].end].rstrip().endswith(":")
             if size + step <= (LONGEST_WORDS if introduced or min(size, step) < 10 else JOINED_WORDS):
-                current, size = replace(current, end=block.end), size + step
+                current.append(block)
+                size += step
                 continue
         if current:
             yield current
-        current, size = block, step
+        current, size = [block], step
     if current:
         yield current
 

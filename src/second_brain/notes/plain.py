@@ -1,12 +1,10 @@
 """Plain text to blocks. A short line that is only a date heads what follows, as in a diary."""
 
-from dataclasses import replace
-
 from second_brain.language.dates import find_date
 from second_brain.notes.decoding import decode
 from second_brain.notes.front_matter import read_front_matter
 from second_brain.notes.model import Outline
-from second_brain.notes.structure import paragraph_blocks
+from second_brain.notes.structure import item_blocks, paragraph_blocks
 
 _WEEKDAY_AND_MARKS = 14
 
@@ -19,5 +17,5 @@ def read_plain(data: bytes) -> Outline:
         first_line = text[block.start : min(block.end, block.start + 80)].partition("\n")[0].strip()
         if (found := find_date(first_line)) and len(first_line) <= len(found.spelling) + _WEEKDAY_AND_MARKS:
             headings = (first_line,)
-        outline.blocks.append(replace(block, headings=headings))
+        outline.blocks += item_blocks(text, block.start, block.end, headings)
     return outline

@@ -37,9 +37,13 @@ def item_blocks(text: str, start: int, end: int, headings: tuple[str, ...]) -> I
         starts = [*(item.start() for item in items), paragraph.end]
         if starts[0] > paragraph.start:
             yield Block(paragraph.start, starts[0], "prose", headings)
-        header = ""
+        header, indents = "", list[int]()
         for item, stop in zip(items, starts[1:], strict=True):
-            yield Block(item.start(), stop, "table" if item[1] else "list", headings, context=header)
+            indent = len(item[0]) - len(item[0].lstrip())
+            indents = [] if item[1] else [*(above for above in indents if above < indent), indent]
+            yield Block(
+                item.start(), stop, "table" if item[1] else "list", headings, context=header, depth=len(indents)
+            )
             header = (header or " ".join(text[item.start() : stop].split())[:LONGEST_CONTEXT]) if item[1] else ""
 
 
@@ -57,11 +61,13 @@ class OutlineBuilder:
         self._blocks: list[Block] = []
         self._length = 0
 
-    def add(self, text: str, place: Place, kind: Kind = "prose", context: str = "") -> None:
+    def add(self, text: str, place: Place, kind: Kind = "prose", context: str = "", depth: int = 0) -> None:
         if not (text := text.strip()):
             return
         end = self._length + len(text)
-        self._blocks.append(Block(self._length, end, kind, self.path.headings, place, context))
+        self._blocks.append(
+            Block(self._length, end, kind, self.path.headings, place, context, depth or int(kind == "list"))
+        )
         self._pieces.append(text + ("\n" if kind in ("table", "list") else "\n\n"))
         self._length += len(self._pieces[-1])
 

@@ -4,12 +4,13 @@ import hashlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from second_brain.encoders.embedder import Embedder
 from second_brain.encoders.network import Floats
-from second_brain.errors import ModelUnavailableError
+from second_brain.errors import ModelUnavailableError, StorageError
 from second_brain.index.conditions import Condition, under, within_filters
 from second_brain.index.embedders import EmbedderChoice
 from second_brain.index.freshness import WAITING, Freshness
@@ -30,8 +31,10 @@ CONTEXT_WEIGHT = 0.5
 # While vectors are still filling in, the best keyword matches are embedded on the spot.
 _EMBEDDED_ON_THE_SPOT = 16
 _LINKING_PASSAGES = 5
+# A list or a piece of code is followed this many passages each way.
+_SECTION_REACH = 50
 COLUMNS = """p.*, n.path, n.signature, n.title, n.own_title, n.language, n.aliases, n.speakers, n.generated,
-    n.private,
+    n.private, n.digest AS note_digest,
     (SELECT max(position) + 1 FROM passages WHERE note = n.id) AS note_passages"""
 T = TypeVar("T", bound=Tables)
 
@@ -101,11 +104,27 @@ class IndexProvider(ABC, Generic[T]):
             else:
                 found = [_found(row, self.name) for row in self._first_passages(db, condition, query.limit)]
         result.hits = [entry.hit for entry in found]
+        for entry in found:
+            entry.hit.section = partial(self._section, entry.row)
         result.notices += [
             f"{path} is missing, so its notes were not searched." for path in missing if self._scope.allows(path)
         ]
         signatures = {entry.row["path"]: entry.row["signature"] for entry in found}
         return result, {path for path, known in signatures.items() if self._freshness.has_changed(path, known)}
+
+    def _section(self, row: Any) -> list[Hit]:
+        """Empty if the note has changed since the row was read, or the index has failed: the passage still stands."""
+        query = f"""SELECT {COLUMNS} FROM notes n CROSS JOIN passages p ON p.note = n.id WHERE n.path = ?
+            AND n.digest = ? AND p.heading = ? AND p.position BETWEEN ? AND ? ORDER BY p.position"""
+        near = (row["position"] - _SECTION_REACH, row["position"] + _SECTION_REACH)
+        try:
+            with self._index.read() as db:
+                rows = db.execute(query, (row["path"], row["note_digest"], row["heading"], *near))
+                return [_found(passage, self.name).hit for passage in rows]
+        except StorageError as error:
+            if isinstance(error, IndexRebuiltError):
+                self._freshness.refresh()
+            return []
 
     def _gather(
         self, db: T, query: SearchQuery, condition: Condition, view: View, result: SearchResult
@@ -188,6 +207,8 @@ def _found(row: Any, provider: str) -> _Found:
         aliases=tuple(row["aliases"].splitlines()),
         speakers=tuple(row["speakers"].splitlines()),
         terms=row["terms"].split(),
+        repeated=row["repeated"],
+        layout=row["layout"],
     )
     return _Found(row, hit)
 

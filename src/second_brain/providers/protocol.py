@@ -1,6 +1,8 @@
 """What recall asks of a provider, and what it gets."""
 
 import datetime
+import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
@@ -10,7 +12,8 @@ from second_brain.index.weights import Term
 from second_brain.language.markup import for_models, plain_text
 from second_brain.language.periods import Period
 from second_brain.language.terms import ENGLISH
-from second_brain.notes.model import Place
+from second_brain.language.terms import terms as text_terms
+from second_brain.notes.model import Piece, Place
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,12 @@ class Hit:
     context_similarity: float = 0.0
     public: bool = False
     """Its note is known not to be marked private, so a remote reranker may read it."""
+    repeated: int = 0
+    """How many characters at the start also end the passage before."""
+    layout: str | None = None
+    """Its pieces as JSON. A memory has none."""
+    section: Callable[[], list["Hit"]] | None = None
+    """Fetches the passages around it that stand under the same heading, itself among them."""
 
     @property
     def note(self) -> str:
@@ -63,6 +72,14 @@ class Hit:
     def label(self) -> str:
         aliases = f" ({', '.join(self.aliases[:3])})" if self.aliases else ""
         return f"{self.title}{aliases}" + (f", {self.heading}" if self.heading else "")
+
+    @cached_property
+    def label_terms(self) -> list[str]:
+        return text_terms(f"{self.label} {self.context}", self.language)
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return [Piece(*piece) for piece in json.loads(self.layout or "[]")] or [Piece(0, len(self.text))]
 
     @cached_property
     def model_text(self) -> str:

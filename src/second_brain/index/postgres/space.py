@@ -114,7 +114,11 @@ class Space:
     def read(self) -> Iterator[SpaceTables]:
         enter = f"SELECT set_config('search_path', '{self._schema}, ' || current_setting('search_path'), true)"
         if not self._migrated:
-            self._postgres.migrate(self._schema, [[f"CREATE SCHEMA {self._schema}", enter, *_SCHEMA.split(";")]])
+            migrations = [
+                [f"CREATE SCHEMA {self._schema}", enter, *_SCHEMA.split(";")],
+                [enter, "ALTER TABLE passages ADD layout text"],
+            ]
+            self._postgres.migrate(self._schema, migrations)
             self._migrated = True
         with self._postgres.transaction() as connection:
             # Compiling a query takes longer than any of these runs.

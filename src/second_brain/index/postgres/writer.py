@@ -15,7 +15,7 @@ from second_brain.index.tables import get_meta
 _NOTE = (
     "path, signature, digest, extension, title, own_title, language, aliases, speakers, private, generated, warnings"
 )
-_PASSAGE = "position, date, dated, length, digest, unit, number, kind, heading, context, repeated, text, terms"
+_PASSAGE = "position, date, dated, length, digest, unit, number, kind, heading, context, repeated, text, terms, layout"
 
 
 def replace_notes(db: SpaceTables, local: sqlite3.Connection, machine: str, editions: dict[str, str]) -> None:

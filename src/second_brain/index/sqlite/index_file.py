@@ -33,7 +33,7 @@ CREATE INDEX links_by_target ON links (target);
 CREATE INDEX links_by_note ON links (note);
 CREATE TABLE passages (
     id INTEGER PRIMARY KEY, note INTEGER REFERENCES notes ON DELETE CASCADE, position, date TEXT, dated,
-    length, digest, unit, number, kind, heading, context, repeated, text, terms);
+    length, digest, unit, number, kind, heading, context, repeated, text, terms, layout);
 CREATE INDEX passages_by_note ON passages (note, position);
 CREATE INDEX passages_by_digest ON passages (digest);
 CREATE INDEX passages_by_date ON passages (dated, date, note);

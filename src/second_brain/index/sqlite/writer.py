@@ -1,5 +1,6 @@
 """Changes to the index."""
 
+import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -51,10 +52,11 @@ class IndexWriter:
         for position, (passage, row, vector) in enumerate(zip(note.passages, prepared.rows, vectors, strict=True)):
             found, length, digest = row
             passage_id = db.execute(
-                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (
                     *(note_id, position, str(passage.date), passage.dated, length, digest, *passage.place),
                     *(passage.kind, passage.heading, passage.context, passage.repeated, passage.text, found),
+                    json.dumps(passage.layout, separators=(",", ":")),
                 ),
             ).lastrowid
             assert passage_id is not None

@@ -84,6 +84,7 @@ class HtmlWriter:
         self._place_of = place_of
         self._pieces: list[str] = []
         self._place: Place | None = None
+        self._depth = 0
 
     def write(self, root: Tag) -> None:
         self.visit(root, "prose")
@@ -114,9 +115,11 @@ class HtmlWriter:
             add_table(self._builder, self._rows(tag))
             return
         inner: Kind = "code" if tag.name == "pre" else "list" if tag.name == "li" else kind
+        self._depth += tag.name == "li"
         for child in tag.children:
             self.visit(child, inner)
         self._end_block(inner)
+        self._depth -= tag.name == "li"
 
     def _rows(self, table: Tag) -> Iterator[Row]:
         for row in _parts(table, "tr", "caption"):
@@ -134,5 +137,5 @@ class HtmlWriter:
         if kind != "code":
             text = "\n".join(" ".join(line.split()) for line in text.strip().split("\n"))
         if self._place:
-            self._builder.add(f"- {text}" if kind == "list" else text, self._place, kind)
+            self._builder.add(f"- {text}" if kind == "list" else text, self._place, kind, depth=self._depth)
         self._pieces, self._place = [], None

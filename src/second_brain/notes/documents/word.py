@@ -112,7 +112,9 @@ class _Body:
                 self.builder.path.enter(level, " ".join(text.split()))
             if not level or len(text) > self.builder.path.LONGEST:
                 listed = any(_setting(source, "pPr", "numPr") for source in formats)
-                self.builder.add(f"- {text}" if listed else text, place, "list" if listed else "prose")
+                indent = _setting(paragraph, "pPr", "numPr", "ilvl") or "0"
+                depth = listed * (1 + (int(indent) if indent.isdecimal() else 0))
+                self.builder.add(f"- {text}" if listed else text, place, "list" if listed else "prose", depth=depth)
         if _setting(paragraph, "pPr", "sectPr"):
             section = next(self._later_sections, None)
             if section is not None and _setting(section, "type") not in ("continuous", "nextColumn"):
