@@ -4,6 +4,8 @@ import pytest
 
 from second_brain import InvalidInputError
 from second_brain.evaluation.figures import area_under_curve, calibration_error, reliability
+from second_brain.evaluation.judging import is_shown
+from second_brain.evaluation.question_set import LabelledQuestion
 
 FACTS = {"rent": "£900", "deposit": "£1,200", "bicycle": "£300", "piano": "£2,000", "sofa": "£450", "laptop": "£800"}
 ABSENT = ["boat", "guitar", "camera", "tent", "wedding", "holiday"]
@@ -43,6 +45,37 @@ def test_a_set_brings_its_own_notes_and_a_wrong_reply_is_listed(keywords_only, b
     assert score.figures["evidence"] == 0.5
     assert "zebra" in score.mistakes
     assert brain.status().notes == 0
+
+
+@pytest.mark.parametrize(
+    ("label", "reply", "right"),
+    [
+        ({"answers": ["£1,650"]}, "The deposit was £1650.00. [1]", True),
+        ({"answers": ["47"]}, "Locker 147. [1]\n\n[1] 47.md:1", False),
+        ({"answers": ["late"]}, "word " * 100 + "late", False),
+        (
+            {"evidence": [{"note": "a", "quote": "one two three four five six seven"}]},
+            "two three four five six seven",
+            True,
+        ),
+        ({"shows": [["tent"], ["torch", "lamp"]]}, "- tent\n- lamp", True),
+        ({"shows": [["tent"], ["torch", "lamp"]]}, "- tent", False),
+        ({"shows": [["tent"]], "never": ["stove"]}, "tent and stove", False),
+    ],
+)
+def test_a_reply_is_judged_by_the_words_that_it_shows(label, reply, right):
+    assert is_shown(LabelledQuestion(query="q", **label), reply) is right
+
+
+def test_a_source_that_holds_the_answer_does_not_make_other_words_right(keywords_only, brain, tmp_path):
+    note = "The rent is £900 a month.\n\n" + "It rained again all day. " * 8 + "\n\nThe gate code is 4417."
+    asked = [
+        {"query": "How much is the rent a month?", "evidence": [{"note": "a.md", "quote": quote}]}
+        for quote in ("£900", "4417")
+    ]
+    (file := tmp_path / "set.json").write_text(json.dumps({"notes": {"a.md": note}, "questions": asked}), "utf-8")
+    figures = brain.evaluate(file).sets[0].figures
+    assert (figures["evidence"], figures["shown"]) == (1, 0.5)
 
 
 def test_fitting_moves_the_confidence_towards_the_labels(brain, questions):

@@ -1,18 +1,18 @@
 """The figures that score a set of replies. docs/evaluation.md defines each."""
 
 import math
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import median
 
 from second_brain.contracts import PlannerResponse, ReliabilityBin, SetScore
+from second_brain.evaluation.judging import WORD, is_shown, needed
 from second_brain.evaluation.question_set import ExpectedQuote, LabelledQuestion
 from second_brain.index.paths import as_published
 
 WORDS_READ = 400
-_WORD = re.compile(r"[\u3400-\u9fff]{1,2}|[^\s\u3400-\u9fff]+")
 
 
 def _is_note(path: str, expected: str) -> bool:
@@ -28,7 +28,9 @@ class Answered:
 
     @cached_property
     def right(self) -> bool:
-        return self.question.expect == "answer" and any(self.shows(e, 3) for e in self.question.evidence)
+        if self.question.expect != "answer" or self.reply.action_taken == "fallback":
+            return False
+        return is_shown(self.question, self.reply.response_text) if needed(self.question) else 0 in self.note_ranks()
 
     @property
     def proceeded(self) -> bool:
@@ -38,11 +40,11 @@ class Answered:
     def handled(self) -> bool:
         return self.right if self.proceeded else self.question.expect != "answer"
 
-    def shows(self, evidence: ExpectedQuote, sources: int) -> bool:
-        """Whether somebody who reads the first sources, up to a limit of words, meets the evidence."""
+    def sources_hold(self, evidence: ExpectedQuote) -> bool:
+        """Whether somebody who reads the sources, up to a limit of words, meets the evidence."""
         budget, pieces = WORDS_READ, []
-        for source in self.reply.sources[:sources]:
-            words = _WORD.findall(source.text)[:budget]
+        for source in self.reply.sources:
+            words = WORD.findall(source.text)[:budget]
             budget -= len(words)
             if words and _is_note(source.path or source.id, evidence.note):
                 pieces.append("".join(words))
@@ -100,12 +102,15 @@ def score_set(name: str, outcomes: Sequence[Answered]) -> SetScore:
     figures = {
         "ndcg@10": mean(_ndcg(o) for o in outcomes if o.question.expect == "rank"),
         "notes@5": mean(mean(rank < 5 for rank in o.note_ranks()) for o in answerable),
-        "evidence": mean(mean(o.shows(e, 10) for e in o.question.evidence) for o in answerable),
+        "evidence": mean(mean(o.sources_hold(e) for e in o.question.evidence) for o in answerable),
+        "shown": mean(o.right for o in answerable),
         "decisions": mean(o.handled for o in decided),
         "precision": mean(o.right for o in decided if o.proceeded),
         "coverage": mean(o.right and o.proceeded for o in answerable),
         "auroc": area_under_curve(confidences, right),
         "ece": calibration_error(bins),
+        "denied": mean(o.reply.action_taken == "fallback" for o in answerable),
+        "words": median([len(WORD.findall(o.reply.response_text)) for o in decided if o.proceeded] or [math.nan]),
     }
     for kind in sorted({o.question.kind for o in decided if o.question.expect != "answer"}):
         figures[f"answered:{kind}"] = mean(o.proceeded for o in decided if o.question.kind == kind)

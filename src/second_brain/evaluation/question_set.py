@@ -4,6 +4,7 @@ import csv
 import hashlib
 import json
 import re
+from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
@@ -32,6 +33,9 @@ class LabelledQuestion(Contract):
     kind: str = "not-written"
     evidence: list[ExpectedQuote] = Field(default_factory=list)
     answers: list[str] = Field(default_factory=list)
+    shows: list[list[str]] = Field(default_factory=list)
+    never: list[str] = Field(default_factory=list)
+    within: int | None = Field(None, ge=1)
 
 
 class QuestionSet(Contract):
@@ -40,6 +44,7 @@ class QuestionSet(Contract):
     name: str
     notes: dict[str, str] = Field(default_factory=dict)
     folder: Path | None = None
+    now: datetime | None = None
     questions: list[LabelledQuestion] = Field(min_length=1)
 
     def sample(self, most: int | None) -> list[LabelledQuestion]:

@@ -29,7 +29,7 @@ def evaluate(files: list[Path], trial: Trial, calibration: Path, mode: str, most
             if question_set.notes:
                 question_set.write_notes(folder := Path(scratch).resolve() / "notes")
             with trial(folder) as planner:
-                outcomes = [ask(planner, question, mode) for question in question_set.sample(most)]
+                outcomes = [ask(planner, question, mode, question_set.now) for question in question_set.sample(most)]
         scores.append(score_set(question_set.name, outcomes))
         everything += outcomes
     if fit:
