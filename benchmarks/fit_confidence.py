@@ -1,120 +1,97 @@
-"""Fit the confidence model, and check that it carries over by leaving each kind of set out.
+"""Fits the chance that a reply's words are right, and keeps only the signals that help on sets left out."""
 
-    python benchmarks/fit_confidence.py wiki.json dialog.json lang-de.json lang-zh.json garden/ til/ [--write]
-
-The model-labelled sets in benchmarks/sets are always used. Give only sets whose licence allows fitting.
-"""
-
-import argparse
-import json
-from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-from workbench import OWN_SETS, kind_of, load_set, planner_for
 
-from second_brain.contracts import ReasonCode
-from second_brain.evaluation.asking import ask
+from second_brain.encoders.network import Floats
 from second_brain.evaluation.figures import area_under_curve, calibration_error, reliability
 from second_brain.evaluation.logistic import fit_logistic
-from second_brain.recall.confidence.model import WEIGHTS_FILE, ConfidenceModel, Estimate, Profile, sigmoid
-from second_brain.recall.confidence.signals import MEANINGS, Signals
+from second_brain.recall.confidence.signals import Signals
+from second_brain.recall.fitted import Weights
 
-PULL = 0.5
-# No kind of set counts for more questions than this.
-MOST_WEIGHT = 500
-RUNS = [("conversation", "auto"), ("fast", "auto"), ("fast", "none")]
+THRESHOLD = 0.6
+# The states are many, so they are scaled down, which pulls their weights harder towards zero.
+STATE_SCALE = 0.12
+PULL = 0.3
+# A signal that is set in fewer of the cases is kept if it points the right way: no one kind has enough to judge it.
+RARE = 0.01
 # A signal that can only be bad news may not be fitted as good news, nor the other way round.
-BAD_NEWS = """unknown_words name_missing number_missing negation_missing value_missing other_speaker other_subject
-    new_words_missing unnamed outside_period loose_pronoun unnamed_topic reader_other_speaker reader_objects""".split()
-GOOD_NEWS = """relevance similarity lead passage_words sentence_words all_words phrases keyword speaker_words
-    speaker_fit speaker_relevance speaker_lead in_period reader_found reader title_words definition""".split()
+DIRECTIONS = dict.fromkeys("shown relevance similarity lead passage_words all_words reader".split(), 1) | dict.fromkeys(
+    """unknown_words name_missing number_missing negation_missing value_missing swapped one_missing
+    other_subject other_speaker outside_period rivals""".split(),
+    -1,
+)
 
 
 @dataclass
-class Example:
+class Case:
     kind: str
     signals: Signals
+    state: Floats | None
+    floor: float
+    """The confidence under which it is denied."""
+    answerable: bool
     right: bool
 
 
-class Recorder(ConfidenceModel):
-    def __init__(self) -> None:
-        super().__init__()
-        self.seen: dict[Profile, Signals] = {}
+def fit_confidence(title: str, cases: list[Case]) -> Weights:
+    kinds, right = np.array([case.kind for case in cases]), np.array([case.right for case in cases], float)
+    states = np.array([() if case.state is None else case.state for case in cases], float)
+    centre = states.mean(axis=0)
+    scale = STATE_SCALE * PULL**0.5 / (states - centre).std() if states.size else 1
+    scaled = (states - centre) * scale
+    columns = {name: np.array([case.signals[name] for case in cases]) for name in cases[0].signals}
+    names = [name for name, column in columns.items() if column.any()]
 
-    def estimate(self, profile: Profile, signals: Signals, setup: str) -> Estimate:
-        self.seen.setdefault(profile, signals)
-        return super().estimate(profile, signals, setup)
+    rare = {name for name in names if np.mean(columns[name] != 0) < RARE}
 
+    def inputs(names: list[str], rest: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.ones(len(cases)), *(columns[name] for name in names), rest])
 
-def collect(files: list[Path], most: int, runs: list[tuple[str, str]]) -> dict[Profile, list[Example]]:
-    examples: dict[Profile, list[Example]] = {}
-    for question_set in map(load_set, files):
-        for mode, embedder in runs:
-            planner, recorder = planner_for(question_set, embedder=embedder), Recorder()
-            planner.recall._assessor._confidence = recorder
-            planner.recall._assessor.settled = (0, 1)
-            for question in question_set.sample(most):
-                recorder.seen.clear()
-                outcome = ask(planner, question, mode)
-                # Rivals have their own discount, which must not be learned a second time.
-                if outcome.reply.reason_code == ReasonCode.RIVAL_NOTES:
-                    continue
-                for profile, signals in recorder.seen.items():
-                    if profile != "foreign" or mode == "fast":
-                        example = Example(kind_of(question_set.name), signals, outcome.right)
-                        examples.setdefault(profile, []).append(example)
-    # The few sets in other languages have no first-person notes, follow-ups or near misses.
-    examples["foreign"] = examples.get("foreign", []) + [e for e in examples.get("fast", []) if e.kind == "diary"]
-    return examples
+    def left_out(inputs: np.ndarray, first: int = 0) -> np.ndarray:
+        """Each case's log-odds by a model that never saw its kind, from the columns from `first` on."""
+        log_odds = np.zeros(len(cases))
+        for own in (kinds == kind for kind in set(kinds)):
+            log_odds[own] = inputs[own, first:] @ fit_logistic(inputs[~own], right[~own], pull=PULL)[first:]
+        return log_odds
 
+    # As one number, the states make it quick to try each signal's absence.
+    of_states = left_out(inputs(names, scaled), first=1 + len(names))
 
-def fit(examples: list[Example]) -> dict[str, float]:
-    sizes = Counter(example.kind for example in examples)
-    weights = np.array([min(1, MOST_WEIGHT / sizes[example.kind]) for example in examples])
-    right = np.array([example.right for example in examples], float)
-    names = [name for name in MEANINGS if any(example.signals.get(name) for example in examples)]
+    def loss(names: list[str]) -> float:
+        return float(np.logaddexp(0, left_out(inputs(names, of_states)) * (1 - 2 * right)).mean())
+
     while True:
-        inputs = np.array([[1, *(example.signals.get(name, 0) for name in names)] for example in examples])
-        fitted = dict(zip(["bias", *names], fit_logistic(inputs, right, weights=weights, pull=PULL), strict=True))
-        backwards = [n for n in names if (n in BAD_NEWS and fitted[n] > 0) or (n in GOOD_NEWS and fitted[n] < 0)]
-        if not backwards:
-            return {name: round(float(weight), 3) for name, weight in fitted.items()}
-        names.remove(max(backwards, key=lambda name: abs(fitted[name])))
+        signs = np.sign(fit_logistic(inputs(names, of_states), right, pull=PULL)[1:])
+        if backwards := [name for name, sign in zip(names, signs, strict=False) if sign * DIRECTIONS.get(name, 0) < 0]:
+            names.remove(backwards[0])
+            continue
+        without = {name: loss([other for other in names if other != name]) for name in names if name not in rare}
+        if without[weakest := min(without, key=without.get)] > loss(names):
+            break
+        names.remove(weakest)
+    _report(f"{title}: {', '.join(names)}", cases, 1 / (1 + np.exp(-left_out(inputs(names, scaled)))))
+    fitted = fit_logistic(inputs(names, scaled), right, pull=PULL)
+    named, on_states = dict(zip(["bias", *names], fitted.tolist(), strict=False)), fitted[1 + len(names) :] * scale
+    return Weights(named | {"states": -float(on_states @ centre)}, on_states) if states.size else Weights(named)
 
 
-def quality(weights: dict[str, float], examples: list[Example]) -> str:
-    guesses = [sigmoid(weights["bias"] + sum(weights.get(n, 0) * v for n, v in e.signals.items())) for e in examples]
-    right = [example.right for example in examples]
-    return f"{area_under_curve(guesses, right):.2f} / {calibration_error(reliability(guesses, right)):.2f}"
-
-
-def report(examples: dict[Profile, list[Example]]) -> dict[Profile, dict[str, float]]:
-    profiles = {}
-    print("profile    kind       questions  fitted auroc / ece  left out auroc / ece")
-    for profile, rows in examples.items():
-        profiles[profile] = fit(rows)
-        for kind in dict.fromkeys(example.kind for example in rows):
-            own, others = [e for e in rows if e.kind == kind], [e for e in rows if e.kind != kind]
-            left_out = quality(fit(others), own) if others else "-"
-            print(f"{profile:10} {kind:10} {len(own):9}  {quality(profiles[profile], own):19} {left_out}")
-    return profiles
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("sets", nargs="*", type=Path)
-    parser.add_argument("--most", type=int, default=600, help="questions a set")
-    parser.add_argument("--write", action="store_true", help="replace the shipped weights")
-    arguments = parser.parse_args()
-    files = [*OWN_SETS, *arguments.sets]
-    profiles = report(collect(files, arguments.most, RUNS))
-    if arguments.write:
-        content = {"fitted_on": [file.stem for file in files], "profiles": profiles}
-        WEIGHTS_FILE.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
-
-
-if __name__ == "__main__":
-    main()
+def _report(title: str, cases: list[Case], chances: np.ndarray) -> None:
+    kinds, right, answerable = (np.array([getattr(c, name) for c in cases]) for name in ("kind", "right", "answerable"))
+    floors = np.array([case.floor for case in cases])
+    print(f"{title}\n  left out   questions  shown  decisions  precision  coverage  auroc  ece  denied")
+    for kind in sorted(set(kinds)):
+        own = kinds == kind
+        chance, ok, could = chances[own], right[own], answerable[own]
+        went = chance >= THRESHOLD
+        figures = [
+            ok[could].mean(),
+            np.where(went, ok, ~could).mean(),
+            (ok & went).sum() / max(went.sum(), 1),
+            (ok & went)[could].mean(),
+            area_under_curve(chance.tolist(), ok.tolist()),
+            calibration_error(reliability(chance.tolist(), ok.tolist())),
+            (chance < floors[own])[could].mean(),
+        ]
+        print(f"  {kind:10} {own.sum():9}", *(f"{figure:8.2f}" for figure in figures), flush=True)

@@ -25,10 +25,12 @@ def main() -> None:
         for change in ["", *arguments.changes]:
             name, _, value = change.partition("=")
             weights = replace(Ranking(), **{name: type(getattr(Ranking, name))(value)}) if change else Ranking()
-            planner.recall._assessor.ranking = weights
+            planner.recall._assessor.ranker.weights = weights
             outcomes = [ask(planner, question, "conversation") for question in question_set.sample(arguments.most)]
             figures = score_set(question_set.name, outcomes).figures
-            shown = {key: figures[key] for key in ("ndcg@10", "notes@5", "evidence", "decisions") if key in figures}
+            shown = {
+                key: figures[key] for key in ("ndcg@10", "notes@5", "evidence", "shown", "decisions") if key in figures
+            }
             print(f"{question_set.name:12} {change or 'as shipped':20} {shown}")
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import pickle
 import re
+import shutil
 import sqlite3
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any
 from second_brain.config import Settings
 from second_brain.deps import Parts
 from second_brain.encoders.reader import ENGLISH_READER, Reader, Span
-from second_brain.encoders.reranker import ENGLISH_RERANKER, Reranker
+from second_brain.encoders.reranker import ENGLISH_RERANKER, MULTILINGUAL_RERANKER, Reranker, Texts, Verdict
 from second_brain.encoders.service import RerankService
 from second_brain.evaluation.question_set import QuestionSet, read_question_set
 from second_brain.index.scope import Scope
@@ -26,7 +27,12 @@ OWN_SETS = sorted(Path(__file__).with_name("sets").glob("*.json"))
 def load_set(path: Path) -> QuestionSet:
     """A set's file, or the folder of a vault whose questions are in benchmarks/sets under the same name."""
     if not path.is_dir():
-        return read_question_set(path)
+        found = read_question_set(path)
+        if found.folder and found.folder.name.endswith(".tar.gz"):
+            archive, found.folder = found.folder, WORK_FOLDER / found.folder.name.removesuffix(".tar.gz")
+            if not found.folder.exists():
+                shutil.unpack_archive(archive, found.folder)
+        return found
     questions = read_question_set(OWN_SETS[0].with_name(f"{path.name}.txt"))
     return questions.model_copy(update={"folder": path.resolve()})
 
@@ -39,7 +45,9 @@ def kind_of(name: str) -> str:
 class Memory:
     def __init__(self) -> None:
         WORK_FOLDER.mkdir(parents=True, exist_ok=True)
-        self._db = sqlite3.connect(WORK_FOLDER / "model-calls.db", timeout=60, isolation_level=None)
+        self._db = sqlite3.connect(
+            WORK_FOLDER / "model-calls.db", timeout=60, isolation_level=None, check_same_thread=False
+        )
         self._db.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;"
             "CREATE TABLE IF NOT EXISTS m (k PRIMARY KEY, v) WITHOUT ROWID"
@@ -57,10 +65,10 @@ class Memory:
 
 
 class RememberingReranker(Reranker):
-    def score(self, question: str, passages: Sequence[str]) -> list[float]:
-        score = super().score
-        calls = [(question, passage) for passage in passages]
-        return MEMORY.results(calls, lambda new: score(question, [passages[at] for at in new]))
+    def judge(self, question: Texts, passages: Sequence[Texts]) -> list[Verdict]:
+        judge = super().judge
+        calls = [(self.name, *question, "", *passage) for passage in passages]
+        return MEMORY.results(calls, lambda new: judge(question, [passages[at] for at in new]))
 
 
 class RememberingReader(Reader):
@@ -71,7 +79,11 @@ class RememberingReader(Reader):
 
 MEMORY = Memory()
 _CACHE = Settings.load().model_cache
-MODELS = RerankService(RememberingReranker(ENGLISH_RERANKER, _CACHE), RememberingReader(ENGLISH_READER, _CACHE))
+MODELS = RerankService(
+    RememberingReranker(ENGLISH_RERANKER, _CACHE),
+    RememberingReader(ENGLISH_READER, _CACHE),
+    RememberingReranker(MULTILINGUAL_RERANKER, _CACHE),
+)
 
 
 def parts_for(question_set: QuestionSet, **settings: Any) -> Parts:

@@ -26,7 +26,15 @@ EXAMPLE_NOTES = Path(__file__).parent.parent / "examples" / "notes"
 # Read now, because every test starts without the SECOND_BRAIN_ variables.
 REQUIRE_ALL = os.environ.get("SECOND_BRAIN_TESTS_REQUIRE_ALL") == "1"
 # These start first, so that the quick files are left to even out the workers at the end.
-SLOW = ("tests/tasks/running/", "tests/web/", "tests/mcp_server/", "tests/test_", "tests/indexing/", "tests/encoders/")
+SLOW = (
+    "tests/tasks/running/",
+    "tests/web/",
+    "tests/mcp_server/",
+    "tests/test_",
+    "tests/indexing/",
+    "tests/encoders/",
+    "tests/recall/",
+)
 
 
 def pytest_configure() -> None:

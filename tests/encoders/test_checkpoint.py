@@ -11,6 +11,7 @@ from second_brain.encoders.download import fetch_checkpoint
 from second_brain.encoders.embedder import ENGLISH_EMBEDDER, Embedder
 from second_brain.encoders.reader import Reader
 from second_brain.encoders.reranker import ENGLISH_RERANKER, Reranker
+from tests.encoders.scoring import scores
 
 TEXTS = ["The LEASE ends on 31 March.", "Crème brûlée at the café, 東京 🐈", "unbelievably [SEP] hyphen-ated C++"]
 
@@ -34,7 +35,7 @@ def test_a_folder_with_either_kind_of_vocabulary_embeds_like_its_hub_name(tmp_pa
 def test_a_reranker_with_only_a_word_list_frames_pairs_like_its_hub_name(tmp_path, cache):
     from_folder = Reranker(copy_of(ENGLISH_RERANKER, tmp_path, without="tokenizer.json"), cache)
     from_hub = Reranker(ENGLISH_RERANKER, Settings.load().model_cache)
-    assert from_folder.score("When does it end?", TEXTS) == from_hub.score("When does it end?", TEXTS)
+    assert scores(from_folder, "When does it end?", TEXTS) == scores(from_hub, "When does it end?", TEXTS)
 
 
 def test_the_embedder_setting_takes_a_folder(tiny_model, cache, write, monkeypatch):

@@ -9,6 +9,7 @@ from second_brain import Settings
 from second_brain.encoders.embedder import ENGLISH_EMBEDDER, Embedder
 from second_brain.encoders.reader import ENGLISH_READER, Reader
 from second_brain.encoders.reranker import ENGLISH_RERANKER, Reranker
+from tests.encoders.scoring import scores
 
 QUESTION = "When does the lease end?"
 PASSAGES = [
@@ -69,18 +70,18 @@ def test_another_bert_model_can_be_set_by_its_hub_name(cache):
 
 
 def test_the_int8_reranker_stays_close_to_the_float_graph(cache):
-    exact = Reranker(ENGLISH_RERANKER, cache, precision="float").score(QUESTION, PASSAGES)
-    quantised = Reranker(ENGLISH_RERANKER, cache).score(QUESTION, PASSAGES)
+    exact = scores(Reranker(ENGLISH_RERANKER, cache, precision="float"), QUESTION, PASSAGES)
+    quantised = scores(Reranker(ENGLISH_RERANKER, cache), QUESTION, PASSAGES)
     np.testing.assert_allclose(quantised, exact, atol=0.5)
     assert quantised[0] > 0 > max(quantised[1:])
 
 
 def test_the_reranker_scores_every_passage_in_the_order_given(cache):
     reranker = Reranker(ENGLISH_RERANKER, cache)
-    wrong, right, again, overlong = reranker.score(QUESTION, [PASSAGES[2], PASSAGES[0], PASSAGES[2], "word " * 5000])
+    wrong, right, again, overlong = scores(reranker, QUESTION, [PASSAGES[2], PASSAGES[0], PASSAGES[2], "word " * 5000])
     assert right > wrong == again
     assert right > overlong
-    assert reranker.score(QUESTION, []) == []
+    assert scores(reranker, QUESTION, []) == []
 
 
 def test_the_reader_gives_the_exact_words_that_answer(cache):

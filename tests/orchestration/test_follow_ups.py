@@ -60,6 +60,29 @@ def test_picking_an_option_answers_the_original_question(examples, choice):
     assert {"Rex": "50 mg", "Miso": "2.5 mg"}[pet] in reply.answer
 
 
+def test_notes_of_one_title_are_told_apart_by_folder_and_can_be_picked(brain, notes, write):
+    for folder, password, router in (("Flat", "otter-lamp-41", "hall"), ("Cottage", "heron-desk-77", "attic")):
+        write(f"{folder}/Wifi.md", f"# Wifi\n\nThe wifi password is {password}. The router is in the {router}.\n")
+    brain.add(notes)
+    question = "What is the wifi password?"
+    assert sorted(brain.chat(question).options) == ["Wifi (Cottage/Wifi.md)", "Wifi (Flat/Wifi.md)"]
+    for folder, own, other, router in (("flat", "otter", "heron", "hall"), ("cottage", "heron", "otter", "attic")):
+        assert own in talk(brain, question, folder).answer
+        assert other in talk(brain, question, folder, "the other one").answer
+        assert router in talk(brain, question, folder, "And where is the router?").answer
+
+
+def test_a_pick_ends_when_the_subject_changes(examples):
+    assert "£1,650" in talk(examples, DOSE, "Rex", "And how much was the deposit on our flat?").response_text
+
+
+def test_asking_twice_does_not_turn_a_doubt_into_a_denial(examples):
+    first = examples.chat("When does the lease end?", threshold=1)
+    again = examples.chat("When does the lease end?", first.session_id, threshold=1)
+    assert again.action_taken == "clarify"
+    assert "31 March 2027" in again.response_text != first.response_text
+
+
 def test_a_picked_note_stays_picked_for_the_next_follow_up(examples):
     assert talk(examples, DOSE, "Rex", "why?").sources[0].title == "Rex"
 

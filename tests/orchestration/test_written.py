@@ -29,6 +29,14 @@ def test_the_model_words_the_answer_and_a_citation_of_nothing_is_dropped(ask, an
     assert (written.confidence, written.sources) == (quoted.confidence, quoted.sources)
 
 
+def test_the_model_gets_a_whole_list_though_passages_cut_it(ask, anthropic_server):
+    anthropic_server.queue("Turn them all [1].")
+    steps = "".join(f"{number}. Turn valve number {number} a quarter of the way round.\n" for number in range(1, 21))
+    ask("How do I bleed the radiators?", f"# Bleed the radiators\n\nTo bleed the radiators:\n\n{steps}")
+    first_passage = anthropic_server.requests[0].user.partition('"n": 2')[0]
+    assert all(f"valve number {number} " in first_passage for number in range(1, 21))
+
+
 def test_a_reply_that_does_not_proceed_is_never_sent(ask, anthropic_server):
     quoted, written = ask("What is my blood type?")
     assert (written, anthropic_server.requests) == (quoted, [])

@@ -49,10 +49,27 @@ def test_another_embedder_is_not_called_calibrated(notes, write, monkeypatch):
     assert not reply.calibrated
 
 
-def test_german_notes_get_the_multilingual_embedder_and_no_english_reranker(brain, notes, write):
+def test_german_notes_get_the_multilingual_embedder_and_reranker(brain, notes, write):
     write("Wohnung.md", "Die Kaution für die Wohnung beträgt 1500 Euro und liegt auf einem eigenen Konto.")
     write("Hund.md", "Der Hund bekommt am Morgen und am Abend eine Tablette mit dem Futter.")
     assert "multilingual" in brain.add(notes).embedder
     reply = brain.chat("Wie hoch ist die Kaution für die Wohnung?")
-    assert (reply.branch_code, reply.retrieval_metadata["rerank_applied"]) == ("RERANK_BYPASSED", False)
+    assert (reply.branch_code, reply.retrieval_metadata["rerank_applied"]) == ("SUCCESS", True)
+    assert "mmarco" in reply.retrieval_metadata["routing"]["setup"]
     assert "1500 Euro" in reply.answer
+
+
+def test_a_german_note_among_english_ones_is_read_by_the_multilingual_reranker(brain, notes, write):
+    write(
+        "Wohnung.md",
+        "Wir sind im Mai eingezogen. Die Kaution für die Wohnung beträgt 1500 Euro und liegt auf einem Konto.",
+    )
+    for thing in ("rent", "gym", "phone"):
+        write(
+            f"{thing}.md",
+            f"We pay for the {thing} on the first of each month, by standing order from the joint account.",
+        )
+    assert "multilingual" not in brain.add(notes).embedder
+    german, english = brain.chat("Wie hoch ist die Kaution?"), brain.chat("When do we pay the rent?")
+    assert "1500 Euro" in german.answer
+    assert ["mmarco" in reply.retrieval_metadata["routing"]["setup"] for reply in (german, english)] == [True, False]

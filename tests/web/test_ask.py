@@ -44,6 +44,7 @@ def test_a_conversation_goes_from_options_to_a_cited_note_and_survives_a_reload(
     answer = page.locator(".reply.proceed")
     expect(answer.locator(".confidence")).to_have_text(re.compile(r"^\d+% confidence$"))
     expect(question.get_by_role("button", name="Miso")).to_be_disabled()
+    expect(answer.locator("mark")).to_have_text("The vet prescribed 50 mg of carprofen once a day.")
     confidence = answer.locator(".confidence").inner_text()
 
     answer.get_by_role("button", name="Source 1: Rex").click()

@@ -142,8 +142,10 @@ def _session(brain: "Brain", session: str | None, resume: bool) -> str | None:
 def _show_reply(reply: "PlannerResponse", explain: bool, as_json: bool) -> None:
     if as_json:
         return show_json(reply)
+    keys = [excerpt.key for excerpt in reply.excerpts[:1] if excerpt.key not in ("", excerpt.text)]
     for line in reply.response_text.splitlines():
-        show((line, "cyan" if line[:4] in ("[1] ", "[2] ", "[3] ") else ""))
+        before, key, after = line.partition(keys[0]) if keys else (line, "", "")
+        show((before, "cyan" if line[:4] in ("[1] ", "[2] ", "[3] ") else ""), (key, "bold"), after)
     if reply.action_taken == "proceed" or reply.reason_code == "below_threshold" or explain:
         trust = "" if reply.calibrated else " (uncalibrated)"
         show((f"confidence {reply.confidence:.2f}{trust}", _COLOURS[reply.action_taken]))

@@ -70,6 +70,7 @@ class FollowUp(Contract):
     chosen: Text = Field("", description="The option that the person picked.")
     rejected: Text = Field("", description="An answer that came from the wrong note.")
     asked_back: bool = Field(False, description="The last reply was a question, so do not ask it again.")
+    parts_shown: int = Field(0, ge=0, description="How many parts of a long list or piece of code were shown already.")
 
 
 class RetrievalRequest(Contract):
@@ -114,12 +115,14 @@ class ConfidenceSummary(Contract):
 
 
 class Excerpt(Contract):
-    """The words of a passage that bear on the question."""
+    """The blocks of a note that bear on the question."""
 
     candidate_id: str
     text: str
     origin: Origin
     dated: bool = Field(False, description="Whether its date is part of the answer.")
+    key: str = Field("", description="The sentence, item, row or code in `text` that is likeliest to answer.")
+    lines_left: int = Field(0, description="How much of a long list or piece of code `text` leaves out.")
 
     @property
     def label(self) -> str:
@@ -141,8 +144,10 @@ class Findings(Contract):
     superseded: Excerpt | None = Field(None, description="An older note that said otherwise.")
     rivals: list[Excerpt] = Field(default_factory=list, description="Notes that answer differently.")
     missing_words: list[str] = Field(default_factory=list, description="Words that no note has.")
-    asked_for: str | None = Field(None, description="The person, period, folder or unnamed thing asked about.")
+    asked_for: str | None = Field(None, description="The person, period, folder or thing asked about.")
     found_instead: str | None = None
+    short_answer: str | None = Field(None, description="The key words of the first excerpt, with what they lean on.")
+    filtered: bool = Field(False, description="Whether filters kept some notes out of the search.")
     more_notes: bool = Field(False, description="Whether an overview or listing leaves notes out.")
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from second_brain.contracts.base import Contract, Text, utc_now
-from second_brain.contracts.context_packet import BranchCodes, ReasonCode
+from second_brain.contracts.context_packet import BranchCodes, Excerpt, ReasonCode
 from second_brain.contracts.source import Source
 
 Action = Literal["proceed", "clarify", "fallback", "escalate"]
@@ -49,6 +49,7 @@ class PlannerResponse(Contract):
     calibrated: bool = False
     embedded_fraction: float = 1.0
     unreachable: list[str] = Field(default_factory=list)
+    excerpts: list[Excerpt] = Field(default_factory=list, description="What `response_text` quotes, in its order.")
 
 
 class HistoryEntry(Contract):

@@ -5,7 +5,7 @@ from functools import partial
 
 from second_brain.config import Settings
 from second_brain.encoders.reader import ENGLISH_READER, Reader
-from second_brain.encoders.reranker import ENGLISH_RERANKER, Reranker
+from second_brain.encoders.reranker import ENGLISH_RERANKER, MULTILINGUAL_RERANKER, Reranker
 from second_brain.encoders.service import RerankService
 from second_brain.encoders.voyage import VOYAGE_PREFIX, VoyageRerankService
 from second_brain.errors import InvalidInputError, ModelUnavailableError
@@ -80,12 +80,14 @@ class Integrations:
 
 def _rerank_service(settings: Settings) -> RerankService:
     remote = settings.reranker.startswith(VOYAGE_PREFIX)
-    reranker_name = ENGLISH_RERANKER if remote or settings.reranker == "auto" else settings.reranker
+    automatic = remote or settings.reranker == "auto"
+    reranker_name = ENGLISH_RERANKER if automatic else settings.reranker
     reader_name = ENGLISH_READER if settings.reader == "auto" else settings.reader
     cache, threads = settings.model_cache, settings.threads
     reranker = None if reranker_name == "none" else Reranker(reranker_name, cache, threads=threads)
     reader = None if reader_name == "none" else Reader(reader_name, cache, threads=threads)
+    multilingual = Reranker(MULTILINGUAL_RERANKER, cache, threads=threads) if automatic else None
     if remote:
         model = settings.reranker.removeprefix(VOYAGE_PREFIX)
-        return VoyageRerankService(model, reranker, reader, timeout=settings.provider_timeout)
-    return RerankService(reranker, reader)
+        return VoyageRerankService(model, reranker, reader, multilingual, timeout=settings.provider_timeout)
+    return RerankService(reranker, reader, multilingual)

@@ -32,6 +32,6 @@ class Embedder(LazyModel):
         network = self.load()
         # The E5 models were trained with these prefixes, and their files do not say so.
         prefix = f"{role}: " if re.search(r"\be5\b", self.name) else ""
-        states = network.run(*network.tokens(prefix + text))
+        [states] = network.run(*network.tokens(prefix + text))
         vector = states[0] if network.first_token_pooling else states.mean(axis=0)
         return np.asarray(vector / np.linalg.norm(vector), dtype=np.float32)

@@ -19,19 +19,22 @@ _FUSED = "com.microsoft"
 
 
 def build_graph(checkpoint: Checkpoint, job: str, *, quantised: bool) -> onnx.ModelProto:
-    """The graph for a job: `embed` gives token states, `rerank` logits, `read` span logits."""
+    """The graph for a job: `embed` gives token states, `read` span logits.
+
+    `rerank` gives logits, and the token states that enter the last layer.
+    """
     graph = _Builder(checkpoint, quantised)
     state = graph.embeddings()
     for layer in range(checkpoint.layers):
         # A classifier reads the first token alone, so the last layer need not compute the others.
         first_only = job == "rerank" and layer == checkpoint.layers - 1
-        state = graph.layer(state, f"layer.{layer}", first_only)
+        entering, state = state, graph.layer(state, f"layer.{layer}", first_only)
     if job == "rerank":
         pooled = graph.dense(state, "pooler.dense", exact=True)
         activation = {"distilbert": "Relu", "electra": "Gelu"}.get(checkpoint.family, "Tanh")
         pooled = graph.node(activation, pooled, domain=_FUSED if activation == "Gelu" else "")
-        state = graph.dense(pooled, "classifier", exact=True)
-    elif job == "read":
+        return graph.finish(graph.dense(pooled, "classifier", exact=True), entering)
+    if job == "read":
         state = graph.dense(state, "qa_outputs", exact=True)
     return graph.finish(state)
 
@@ -101,14 +104,14 @@ class _Builder:
         wide = self.node("Gelu", self.dense(state, f"{name}.intermediate.dense"), domain=_FUSED)
         return self.add_and_normalise(self.dense(wide, f"{name}.output.dense"), state, f"{name}.output")
 
-    def finish(self, output: str) -> onnx.ModelProto:
+    def finish(self, *names: str) -> onnx.ModelProto:
         width = len(self.checkpoint["embeddings.LayerNorm.bias"])
         inputs = [
             helper.make_tensor_value_info("words", TensorProto.FLOAT, [1, "tokens", width]),
             helper.make_tensor_value_info("positions", TensorProto.INT64, [1, "tokens"]),
             helper.make_tensor_value_info("types", TensorProto.INT64, [1, "tokens"]),
         ]
-        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
+        outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in names]
         graph = helper.make_graph(self.nodes, "encoder", inputs, outputs, self.constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
         return helper.make_model(graph, opset_imports=versions, ir_version=9)

@@ -55,15 +55,14 @@ class Network:
         encoding = self._tokenizer.encode(text, add_special_tokens=framed, encode_special_tokens=True)
         return list(encoding.ids), list(encoding.type_ids)
 
-    def run(self, ids: Sequence[int], types: Sequence[int]) -> Floats:
+    def run(self, ids: Sequence[int], types: Sequence[int]) -> list[Floats]:
         inputs = {
             "words": self._words[list(ids)].astype(np.float32)[None],
             "positions": np.arange(len(ids), dtype=np.int64)[None],
             "types": np.array([types], dtype=np.int64),
         }
         with self._turns:
-            output: Floats = self._session.run(None, inputs)[0][0]
-        return output
+            return [output[0] for output in self._session.run(None, inputs)]
 
 
 class LazyModel:

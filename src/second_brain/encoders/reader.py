@@ -43,7 +43,7 @@ class Reader(LazyModel):
             places += [(piece.end() - len(word), piece.end())] * len(tokens)
         if not places:
             return None
-        logits = network.run([*ids, frame[-1]], frame_types[:first] + frame_types[-1:] * (len(places) + 1))
+        [logits] = network.run([*ids, frame[-1]], frame_types[:first] + frame_types[-1:] * (len(places) + 1))
         spans = logits[first:-1, 0, None] + logits[None, first:-1, 1]
         length = np.arange(len(places))[None] - np.arange(len(places))[:, None]
         spans[(length < 0) | (length >= _LONGEST_SPAN_TOKENS)] = -np.inf

@@ -7,15 +7,16 @@ from second_brain.language.terms import ENGLISH
 
 
 class RerankService:
-    """A reranker and a reader, either of which may be absent. The English ones are kept to English."""
+    """Rerankers and a reader, any of which may be absent. The English ones are kept to English."""
 
-    def __init__(self, reranker: Reranker | None, reader: Reader | None) -> None:
+    def __init__(self, reranker: Reranker | None, reader: Reader | None, multilingual: Reranker | None = None) -> None:
         self.reranker = reranker
         self.reader = reader
+        self.multilingual = multilingual
 
     def reranker_for(self, language: str) -> Reranker | None:
         fits = self.reranker and (language == ENGLISH or self.reranker.name != ENGLISH_RERANKER)
-        return self.reranker if fits else None
+        return self.reranker if fits else self.multilingual
 
     def reader_for(self, language: str) -> Reader | None:
         fits = self.reader and (language == ENGLISH or self.reader.name != ENGLISH_READER)

@@ -12,7 +12,7 @@ from pathlib import Path
 from second_brain.encoders.download import fetch_checkpoint
 from second_brain.errors import ModelUnavailableError
 
-GRAPH_VERSION = 2
+GRAPH_VERSION = 3
 logger = logging.getLogger(__name__)
 
 

@@ -22,10 +22,18 @@ _LOGIT_RANGE = 20
 class VoyageRerankService(RerankService):
     """Reranks with Voyage's `model`. The local `reranker` stands in when that cannot or may not be done."""
 
-    def __init__(self, model: str, reranker: Reranker | None, reader: Reader | None, *, timeout: float) -> None:
+    def __init__(
+        self,
+        model: str,
+        reranker: Reranker | None,
+        reader: Reader | None,
+        multilingual: Reranker | None = None,
+        *,
+        timeout: float,
+    ) -> None:
         if not model.strip():
             raise SettingsError('The reranker setting names no Voyage model. Write it like "voyage:rerank-2.5".')
-        super().__init__(reranker, reader)
+        super().__init__(reranker, reader, multilingual)
         self.name = VOYAGE_PREFIX + model
         self._model = model
         self._timeout = timeout

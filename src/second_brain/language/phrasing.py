@@ -71,6 +71,11 @@ def noun_phrases(question: str) -> list[str]:
     return phrases
 
 
+def named_things(question: str) -> list[str]:
+    """The phrases that are surely things: those with a determiner, and names."""
+    return [phrase for phrase in noun_phrases(question) if bare(phrase.split()[0]) in _DETERMINERS] + names_in(question)
+
+
 def loose_pronoun(question: str) -> re.Match[str] | None:
     """The first pronoun that nothing earlier in the question could stand for."""
     parts = tokens(question)

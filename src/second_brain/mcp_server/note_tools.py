@@ -36,7 +36,8 @@ class NoteTools:
         """Ask the person's own notes a question. Use it before guessing about their life, work or decisions.
 
         Act on `action_taken`:
-        - proceed: answer from `answer` and `sources`, and cite them. `confidence` is the chance that this is right.
+        - proceed: answer from `excerpts`, which hold whole lists and code, and cite them. `confidence` is the
+          chance that they are right.
         - clarify: put `response_text` and any `options` to the person, then send their reply with the same
           `session_id`. Do not choose for them.
         - fallback: the notes do not have it. Say so. `sources` is only what was nearest, not evidence.
@@ -64,7 +65,7 @@ class NoteTools:
         """Get ranked passages from the person's notes, with no conversation. Use it to gather material.
 
         Candidates come back even when none answers, so read `next_action.action` first:
-        - proceed: the first three hold the answer.
+        - proceed: `findings.excerpts` hold the answer.
         - clarify: they may not; narrow the query, or ask the person.
         - fallback: the notes do not have it; do not answer from the candidates.
         - escalate: they are about another time, folder or person; `next_action.reason` says which.

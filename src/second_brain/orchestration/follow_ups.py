@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from second_brain.contracts import ConversationTurn, FollowUp
 from second_brain.contracts.context_packet import MAX_QUERY_CHARACTERS
 from second_brain.language.phrasing import bare, loose_pronoun, names_in, noun_phrases, subject_words, unnamed_things
 from second_brain.language.terms import stem, terms
 from second_brain.orchestration.options import offered_options, picked_options
+from second_brain.orchestration.wording import SAY_MORE
 
 REMEMBERED_TURNS = 12
 _CONTEXT_WORDS = 60
@@ -18,9 +19,7 @@ _ACKNOWLEDGEMENT = re.compile(
     r"|then|also)\b[\s,.!]*)+",
     re.IGNORECASE,
 )
-_CORRECTION = re.compile(
-    r"^(?:(?:no|nope|sorry)\b[\s,.!]*)*i meant?\b[\s,]*|^(?:no|nope)[,.!]\s*|^(?=the other\b)", re.IGNORECASE
-)
+_CORRECTION = re.compile(r"^(?:(?:no|nope|sorry)\b[\s,.!]*)*i meant?\b[\s,]*|^(?:no|nope)[,.!]\s*", re.IGNORECASE)
 _CONTINUATION = re.compile(r"^(?:and\s+)?(?:what|how) about\s+|^(?:and|but|or)\s+", re.IGNORECASE)
 _OPENING = re.compile(
     r"^(?:(?:what|which) \w+(?= (?:is|are|was|do|does|did)\b)|how \w+(?= (?:is|are|was|do|does|did)\b)|wh\w+|how)\s+",
@@ -28,6 +27,10 @@ _OPENING = re.compile(
 )
 _WHOLE_QUESTION = re.compile(
     r"(wh\w+|how|is|are|was|were|do|does|did|can|could|will|would|should|has|have)\b", re.IGNORECASE
+)
+_MORE = re.compile(
+    r"(?:yes,? )?(?:please )?(?:(?:show|tell|give) (?:me )?)?(?:more|go on|continue|next|the rest)\b(?:,? please)?\W*",
+    re.IGNORECASE,
 )
 _CITATION = re.compile(r"^\[\d\] .*$|\[\d\]", re.MULTILINE)
 _ABOUT_THE_ANSWER = frozenset("example examples come one another elaborate go detail sure mean".split())
@@ -39,6 +42,8 @@ class Meaning:
     subject: str = ""
     """What the query leans on without saying so."""
     follow_up: FollowUp = field(default_factory=FollowUp)
+    options: tuple[str, ...] = ()
+    """Those that the note in `follow_up.chosen` was picked from."""
 
     @property
     def shown(self) -> str:
@@ -60,35 +65,52 @@ def _meaning(query: str, previous: Meaning | None, reply: ConversationTurn | Non
     query = " ".join(query.split())
     if previous is None or not query:
         return Meaning(query)
-    options = offered_options(reply) if reply else []
-    asked_back = bool(options) or (reply is not None and reply.action_taken == "clarify")
+    reply = reply or ConversationTurn(role="assistant", content="")
+    options, chosen = offered_options(reply), previous.follow_up.chosen
+    asked_back = bool(options) or reply.action_taken == "clarify"
+    said = _ACKNOWLEDGEMENT.sub("", query) or query
+    correction = _CORRECTION.match(said)
+    lead = correction or _CONTINUATION.match(said)
+    rest = said[lead.end() :] if lead else said
     if picked := picked_options(query, options):
-        chosen = picked[0] if len(picked) == 1 else ""
-        return Meaning(previous.query, chosen, FollowUp(chosen=chosen, asked_back=True))
+        return _picking(previous, picked[0] * (len(picked) == 1), tuple(options))
+    if SAY_MORE in reply.content and _MORE.fullmatch(rest):
+        return _again(previous, parts_shown=previous.follow_up.parts_shown + 1)
     if terms(query) == terms(previous.query):
-        return Meaning(query, previous.subject, previous.follow_up.model_copy(update={"asked_back": asked_back}))
-    answered = reply is not None and reply.action_taken != "fallback" and not options
-    answer = " ".join(_CITATION.sub("", reply.content).split()[:_CONTEXT_WORDS]) if reply and answered else ""
-    context = f"{previous.shown} {answer}"
-    rest = _ACKNOWLEDGEMENT.sub("", query) or query
-    if (correction := _CORRECTION.match(rest)) and re.search(r"\bthe other\b", rest) and reply:
-        other = rest[correction.end() :].strip(" ?.!")
-        return Meaning(previous.query, other, FollowUp(rejected=reply.content, asked_back=not options))
-    lead = correction or _CONTINUATION.match(rest)
-    rest = rest[lead.end() :] if lead else rest
+        return replace(_again(previous, asked_back=asked_back, parts_shown=0), query=query)
+    if rest.lower().startswith("the other") and chosen in previous.options:
+        return _picking(previous, previous.options[previous.options.index(chosen) - 1], previous.options)
+    if rest.lower().startswith("the other"):
+        return Meaning(previous.query, rest.strip(" ?.!"), FollowUp(rejected=reply.content, asked_back=not options))
     if asked_back and len(subject_words(rest)) <= 2 and _names_the_unnamed(previous.query, rest):
         return Meaning(_naming(previous.query, rest), "", FollowUp(asked_back=True))
-    if rewritten := _rewritten(rest, previous, answer, continues=bool(lead), corrects=bool(correction)):
-        # A swapped name must not be pulled back to the old one.
-        swapped = set(names_in(previous.query)) - set(names_in(rewritten.query)) and lead and not rewritten.subject
-        chosen = previous.follow_up.chosen if rewritten.subject == previous.subject else ""
-        follow_up = FollowUp(context="" if swapped else context, chosen=chosen)
-        return Meaning(rewritten.query[:MAX_QUERY_CHARACTERS], rewritten.subject, follow_up)
+    answered = reply.action_taken != "fallback" and not options
+    answer = " ".join(_CITATION.sub("", reply.content).split()[: _CONTEXT_WORDS * answered])
+    context = f"{previous.shown} {answer}"
+    meaning = _rewritten(rest, previous, answer, continues=bool(lead), corrects=bool(correction))
     # Only a whole question that shares no word with the last exchange is a change of subject.
     own = {stem(word) for word in subject_words(rest)}
-    if own & set(terms(context)) or not _WHOLE_QUESTION.match(rest) or (len(own) < 2 and not noun_phrases(rest)):
-        return Meaning(query, "", FollowUp(context=context))
-    return Meaning(query)
+    if (
+        not meaning
+        and own.isdisjoint(terms(context))
+        and _WHOLE_QUESTION.match(rest)
+        and (len(own) > 1 or noun_phrases(rest))
+    ):
+        return Meaning(query)
+    meaning = meaning or Meaning(query)
+    # A new name must not be pulled back to the old one.
+    new_name = set(names_in(meaning.query)) - set(names_in(f"of {context}", at_start=True))
+    swapped = lead and not meaning.subject and set(names_in(previous.query)) - set(names_in(meaning.query))
+    follow_up = FollowUp(context="" if swapped else context, chosen="" if swapped or new_name else chosen)
+    return Meaning(meaning.query[:MAX_QUERY_CHARACTERS], meaning.subject, follow_up, previous.options)
+
+
+def _picking(previous: Meaning, chosen: str, options: tuple[str, ...]) -> Meaning:
+    return Meaning(previous.query, chosen, FollowUp(chosen=chosen, asked_back=True), options)
+
+
+def _again(previous: Meaning, **changes: object) -> Meaning:
+    return replace(previous, follow_up=previous.follow_up.model_copy(update=changes))
 
 
 def _rewritten(rest: str, previous: Meaning, answer: str, *, continues: bool, corrects: bool) -> Meaning | None:

@@ -1,10 +1,13 @@
 """Offering alternatives, and understanding which one was picked."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 
-from second_brain.contracts import ConversationTurn
+from second_brain.contracts import ConversationTurn, Excerpt
 from second_brain.language.phrasing import subject_words
 from second_brain.language.terms import fold, stem, terms
+from second_brain.recall.citation import option_labels
 
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "former": 1, "one": 1, "two": 2, "three": 3}
 _BY_NUMBER = re.compile(
@@ -14,6 +17,13 @@ _BY_NUMBER = re.compile(
 _LISTED = re.compile(r"^ *\d\. (.+)$", re.MULTILINE)
 _CHOOSING_WORDS = frozenset({"one", "mean", "meant", "option"})
 _MOST_CHOOSING_WORDS = 4
+
+
+def labels_of(notes: Sequence[Excerpt]) -> list[str]:
+    """Each note's shortest label that no other has."""
+    labels = [option_labels(note.origin.title, note.origin.heading, note.origin.path) for note in notes]
+    counts = Counter(label for own in labels for label in own)
+    return [min(own, key=lambda label: counts[label]) for own in labels]
 
 
 def list_options(options: list[str]) -> str:

@@ -22,6 +22,7 @@ from second_brain.contracts.conversation import Action
 from second_brain.orchestration import wording
 from second_brain.orchestration.channels import other_channel
 from second_brain.orchestration.follow_ups import Meaning, resolve
+from second_brain.orchestration.options import labels_of
 from second_brain.recall.citation import sources_of
 from second_brain.recall.decision import next_action
 from second_brain.recall.orchestrator import RecallOrchestrator
@@ -72,13 +73,9 @@ class Planner:
             self.recall.memory_service.provider(request.provider_override)
         question = ConversationTurn(role="user", content=request.query)
         session = self.conversations.get_or_create(session_id)
-        earlier = session.turns
-        meaning = resolve(request.query, earlier)
+        meaning = resolve(request.query, session.turns)
         response = self.recall.run(request.model_copy(update={"query": meaning.query, "follow_up": meaning.follow_up}))
         reply = _reply(_action(response, meaning), response, meaning, session.session_id)
-        if reply.action_taken == "clarify" and earlier and earlier[-1].content == reply.response_text:
-            # Asking the same thing twice helps nobody.
-            reply = _reply(next_action(ReasonCode.NOTHING_RELEVANT), response, meaning, session.session_id)
         answer = ConversationTurn(
             role="assistant",
             content=reply.response_text,
@@ -100,24 +97,24 @@ def _action(response: RetrievalResponse, meaning: Meaning) -> NextAction:
         return action
     # Notes on the topic do not settle "should we?"; a recorded decision or a rule does.
     settled = any(_DECIDED.search(f"{e.label} {e.text}") or "should" in e.text for e in packet.findings.excerpts[:1])
-    return action if action.action == "proceed" and settled else next_action(channel)
+    return action if action.action == "proceed" and (settled or channel == ReasonCode.TASK) else next_action(channel)
 
 
 def _reply(action: NextAction, response: RetrievalResponse, meaning: Meaning, session_id: str) -> PlannerResponse:
     packet, reason = response.context_packet, action.reason_code
     findings, excerpts = packet.findings, _excerpts(packet)
-    answer, options, used = None, [], min(len(excerpts), 1)
+    answer, options = None, []
     if action.action == "proceed":
-        text, answer = wording.answer_text(findings, excerpts), findings.span or excerpts[0].text
-        used = len(excerpts) + bool(findings.superseded)
+        text = wording.answer_text(findings, excerpts)
+        answer = findings.span or findings.short_answer or excerpts[0].text
     elif action.action == "clarify":
-        options = [rival.label for rival in findings.rivals]
-        text, used = wording.question_text(reason, findings, excerpts, options), len(options) or used
+        options = labels_of(findings.rivals)
+        text = wording.question_text(reason, findings, excerpts, options, again=meaning.follow_up.asked_back)
     elif action.action == "escalate":
         text = wording.mismatch_text(reason, findings, excerpts)
-        used *= reason not in (ReasonCode.JUDGEMENT_CALL, ReasonCode.TASK)
     else:
-        text, used = wording.fallback_text(reason, packet), 0
+        text = wording.fallback_text(reason, packet)
+    quoted = [e for e in [*excerpts, findings.superseded] if e and e.text in text and action.action != "fallback"]
     advice = action.suggestion or "Try other words."
     searched = Meaning(findings.searched or meaning.query, meaning.subject)
     return PlannerResponse(
@@ -126,7 +123,7 @@ def _reply(action: NextAction, response: RetrievalResponse, meaning: Meaning, se
         branch_code=action.branch_code,
         session_id=session_id,
         suggestions=[] if action.action == "proceed" else [advice],
-        candidates_used=used,
+        candidates_used=len(options or quoted),
         confidence=0.0 if action.action == "fallback" else packet.summary.top_confidence,
         retrieval_metadata={
             "provider": packet.provider,
@@ -141,6 +138,7 @@ def _reply(action: NextAction, response: RetrievalResponse, meaning: Meaning, se
         calibrated=packet.calibrated,
         embedded_fraction=packet.embedded_fraction,
         unreachable=packet.unreachable,
+        excerpts=quoted,
     )
 
 

@@ -7,6 +7,7 @@ from second_brain.language.dates import spoken_date
 from second_brain.orchestration.options import list_options
 from second_brain.recall.citation import place_of
 
+SAY_MORE = 'Say "more" for the rest.'
 _FALLBACKS = {
     ReasonCode.EMPTY_QUERY: "There is no question to answer. Ask about something in your notes.",
     ReasonCode.NO_NOTES: "There are no notes to search yet. Add a folder with `brain add FOLDER`.",
@@ -23,57 +24,71 @@ def _cited(text: str, excerpts: Sequence[Excerpt]) -> str:
     return "\n".join([text, "", *places]) if places else text
 
 
-def _marked(text: str, number: int) -> str:
-    return text + ("\n" if text.endswith("```") else " ") + f"[{number}]"
+def _quoted(excerpt: Excerpt, number: int, lead: str = "", remark: str = "") -> str:
+    """Several lines stand clear of what is said before and after them."""
+    text = excerpt.text
+    lead += ("\n" if "\n" in text else " ") * bool(lead)
+    mark = ("\n" if text.endswith("```") else f"{remark} ") + f"[{number}]"
+    left = f"\n… and {excerpt.lines_left} more line{'s' * (excerpt.lines_left > 1)}. {SAY_MORE}" * bool(
+        excerpt.lines_left
+    )
+    return lead + text + mark + left
 
 
 def _day(excerpt: Excerpt) -> str:
     return spoken_date(excerpt.origin.date) if excerpt.origin.date else "undated"
 
 
-def answer_text(findings: Findings, excerpts: Sequence[Excerpt]) -> str:
+def _quotations(findings: Findings, excerpts: Sequence[Excerpt]) -> tuple[list[str], Sequence[Excerpt]]:
+    """The lines that quote, and what they cite."""
     if findings.kind != "answer":
         lead = f"Written {findings.asked_for}:" if findings.kind == "listing" else "Your notes on this:"
-        lines = [_marked(f"- {e.origin.title}: {e.text}", number) for number, e in enumerate(excerpts, 1)]
-        more = ["There are more notes; `brain search` lists them."] * findings.more_notes
-        return _cited("\n".join([lead, *lines, *more]), excerpts)
-    first = excerpts[0]
-    when = f" (written {_day(first)})" if first.dated or findings.superseded else ""
-    lines = [_marked(first.text + ("" if first.text.endswith("```") else when), 1)]
-    if older := findings.superseded:
-        lines.append(_marked(f"This replaces a note of {_day(older)}: {older.text}", 2))
-        return _cited("\n".join(lines), [first, older])
+        lines = [_quoted(excerpt, number, f"- {excerpt.origin.title}:") for number, excerpt in enumerate(excerpts, 1)]
+        return [lead, *lines, *["There are more notes; `brain search` lists them."] * findings.more_notes], excerpts
+    first, older = excerpts[0], findings.superseded
+    lines = [_quoted(first, 1, remark=f" (written {_day(first)})" * bool(first.dated or older))]
+    if older:
+        return [*lines, _quoted(older, 2, f"This replaces a note of {_day(older)}:")], [first, older]
     for number, other in enumerate(excerpts[1:], 2):
-        where = "" if other.origin.path == first.origin.path else f", in {other.origin.title}"
-        lines.append(_marked(f"Also{where}: {other.text}", number))
-    return _cited("\n".join(lines), excerpts)
+        where = f", in {other.origin.title}" * (other.origin.path != first.origin.path)
+        lines.append(_quoted(other, number, f"Also{where}:"))
+    return lines, excerpts
+
+
+def answer_text(findings: Findings, excerpts: Sequence[Excerpt]) -> str:
+    lines, cited = _quotations(findings, excerpts)
+    return _cited("\n".join(lines), cited)
 
 
 def question_text(
-    reason: ReasonCode | None, findings: Findings, excerpts: Sequence[Excerpt], options: list[str]
+    reason: ReasonCode | None, findings: Findings, excerpts: Sequence[Excerpt], options: list[str], *, again: bool
 ) -> str:
-    unnamed = f'What do you mean by "{findings.asked_for}"?'
+    """`again` when the last reply asked back too."""
     if options and reason == ReasonCode.RIVAL_NOTES:
         count = ("Two", "Three", "Four")[len(options) - 2]
         return f"{count} notes fit. Which one do you mean?\n{list_options(options)}"
     if options:
         return f'I can\'t tell what "{findings.asked_for}" refers to. Which one do you mean?\n{list_options(options)}'
     if reason == ReasonCode.UNCLEAR_REFERENCE:
-        return f"{unnamed} Name it and I will look."
-    nearest = f" The nearest I found:\n{_marked(excerpts[0].text, 1)}\n" if excerpts else " "
-    ask = f"{_unmentioned(findings)}Can you add a name, a date or a word that the note would use?"
-    return _cited(f"I'm not sure that your notes answer this.{nearest}{ask}", excerpts[:1])
+        return f'What do you mean by "{findings.asked_for}"? Name it and I will look.'
+    lines, cited = _quotations(findings, excerpts) if excerpts else ([], [])
+    lead = _swapped(findings) or "I'm not sure that this answers it"
+    ask = "That is still the nearest." if again else "Can you add a name, a date or a word that the note would use?"
+    return _cited("\n".join([f"{lead}:", *lines, _unmentioned(findings) + ask]), cited)
 
 
 def fallback_text(reason: ReasonCode | None, packet: ContextPacket) -> str:
     if reason in _FALLBACKS:
         return _FALLBACKS[reason]
-    partly = packet.unreachable or packet.not_asked
-    if packet.findings.kind == "listing":
-        lack = "What was searched has" if partly else "Your notes have"
-        return f"{lack} nothing written {packet.findings.asked_for}. Try a longer stretch of time."
+    findings, partly = packet.findings, packet.unreachable or packet.not_asked or packet.embedded_fraction % 1
+    if findings.kind == "listing":
+        lack = "What was searched has" if partly or findings.filtered else "Your notes have"
+        return f"{lack} nothing written {findings.asked_for}. Try a longer stretch of time."
+    if findings.filtered:
+        return f"Nothing within your filters has this. {_unmentioned(findings)}Try without them, or in other words."
     lack = "What was searched doesn't have this." if partly else "Your notes don't have this."
-    return f"{lack} {_unmentioned(packet.findings)}If you did write it down, try the words that the note would use."
+    nearest = f"{_swapped(findings)}. " if findings.found_instead else _unmentioned(findings)
+    return f"{lack} {nearest}If you did write it down, try the words that the note would use."
 
 
 def mismatch_text(reason: ReasonCode | None, findings: Findings, excerpts: Sequence[Excerpt]) -> str:
@@ -86,7 +101,12 @@ def mismatch_text(reason: ReasonCode | None, findings: Findings, excerpts: Seque
         lead = f"That was {found}, not {asked}:"
     else:
         lead = f"Nothing {asked}, but there is this {'from' if reason == ReasonCode.OUTSIDE_DATES else 'in'} {found}:"
-    return _cited(f"{lead}\n{_marked(excerpts[0].text, 1)}", excerpts[:1])
+    return _cited(f"{lead}\n{_quoted(excerpts[0], 1)}", excerpts[:1])
+
+
+def _swapped(findings: Findings) -> str:
+    asked, found = findings.asked_for, findings.found_instead
+    return f'I can\'t find "{asked}". The nearest is about "{found}"' * bool(found)
 
 
 def _unmentioned(findings: Findings) -> str:

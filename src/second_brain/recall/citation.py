@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from second_brain.contracts import ContextCandidate, Location, Origin, Source
+from second_brain.contracts.context_packet import option_label
 from second_brain.index.paths import as_published, is_foreign
 from second_brain.providers.protocol import Hit
 
@@ -41,6 +42,12 @@ def place_of(origin: Origin) -> str:
     if location := origin.location:
         file += f":{location.line}" if location.line else f", {location}"
     return "  ".join(filter(None, [file, origin.heading, "(written by a model)" if origin.generated else ""]))
+
+
+def option_labels(title: str, heading: str, path: str | None) -> list[str]:
+    """How a note may be offered as an option: alone, then under ever more of its path, to tell it from a namesake."""
+    label, parts = option_label(title, heading), as_published(path or "").parts[1:]
+    return [label, *(f"{label} ({'/'.join(parts[at:])})" for at in range(len(parts) - 2, -1, -1))]
 
 
 @lru_cache(maxsize=1024)

@@ -1,10 +1,10 @@
 """Why recall proceeds, asks back, falls back or escalates."""
 
 from second_brain.contracts import BranchCodes, NextAction, ReasonCode, RetrievalRequest
-from second_brain.recall.confidence.weighing import RELEVANT, Ground
-from second_brain.recall.report import Report
+from second_brain.recall.report import Objection, Report
+from second_brain.recall.settings import RELEVANT, RELEVANT_THOUGH_UNMENTIONED
 
-_OBJECTIONS: dict[Ground, ReasonCode] = {
+_OBJECTIONS: dict[Objection, ReasonCode] = {
     "rivals": ReasonCode.RIVAL_NOTES,
     "unnamed": ReasonCode.UNCLEAR_REFERENCE,
     "person": ReasonCode.OTHER_PERSON,
@@ -20,11 +20,11 @@ _ACTIONS = {
     BranchCodes.CHANNEL_MISMATCH: "escalate",
 }
 _REASONS: dict[BranchCodes, dict[ReasonCode, tuple[str, str | None]]] = {
-    BranchCodes.SUCCESS: {ReasonCode.CONFIDENT: ("The best passages hold the answer.", None)},
+    BranchCodes.SUCCESS: {ReasonCode.CONFIDENT: ("The words quoted answer the question.", None)},
     BranchCodes.RERANK_BYPASSED: {
-        ReasonCode.FAST_MODE: ("The best passages hold the answer; fast mode does not rerank.", None),
-        ReasonCode.PROVIDER_RANKED: ("The best passages hold the answer; the provider ranked them.", None),
-        ReasonCode.NO_RERANKER: ("The best passages hold the answer; no reranker was used.", None),
+        ReasonCode.FAST_MODE: ("The words quoted answer the question; fast mode does not rerank.", None),
+        ReasonCode.PROVIDER_RANKED: ("The words quoted answer the question; the provider ranked them.", None),
+        ReasonCode.NO_RERANKER: ("The words quoted answer the question; no reranker was used.", None),
     },
     BranchCodes.LOW_CONFIDENCE: {
         ReasonCode.BELOW_THRESHOLD: (
@@ -63,14 +63,13 @@ def decide(
     if not report.result.passages and not some_not_asked:
         return ReasonCode.NO_NOTES
     if report.objection:
-        return _OBJECTIONS[report.objection.ground]
-    if not report.ranked or report.confidence < min(RELEVANT, request.threshold):
+        return _OBJECTIONS[report.objection]
+    floor = RELEVANT_THOUGH_UNMENTIONED if report.findings.missing_words else RELEVANT
+    if not report.ranked or report.confidence < min(floor, request.threshold):
         return ReasonCode.NOTHING_RELEVANT
     if report.confidence < request.threshold:
         return ReasonCode.BELOW_THRESHOLD
-    if report.assessment is None:
-        return ReasonCode.NO_RERANKER
-    if report.assessment.reranked:
+    if report.reranked:
         return ReasonCode.CONFIDENT
     if report.result.ranked:
         return ReasonCode.PROVIDER_RANKED

@@ -9,9 +9,9 @@ from second_brain.language.markup import one_line
 from second_brain.language.periods import Period
 from second_brain.providers.protocol import SearchQuery, SearchResult
 from second_brain.recall.citation import origin_of
-from second_brain.recall.confidence.weighing import Objection
+from second_brain.recall.confidence.model import Estimate
 from second_brain.recall.ranking import Ranked
-from second_brain.recall.report import Report
+from second_brain.recall.report import Objection, Report
 
 _OPENING_WORDS = 30
 # A list by date is a look-up, not an estimate. A file's time, though, also changes when it is copied.
@@ -27,17 +27,20 @@ def list_period(request: RetrievalRequest, period: Period, search: Callable[[Sea
         within = filters.model_copy(update={"since": since, "until": min(until, filters.until or until)})
         return search(SearchQuery("", max(request.top_k, 3) + 1, filters=within))
 
-    findings = Findings(kind="listing", searched=request.query, asked_for=period.spoken())
+    findings = Findings(
+        kind="listing", searched=request.query, asked_for=period.spoken(), filtered=filters != RetrievalFilters()
+    )
     result = between(period.start, period.end)
     hits = [hit for hit in result.hits if hit.dated] or result.hits
-    confidence, objection = 0.0, None
+    confidence = 0.0
+    objection: Objection | None = None
     if hits:
         confidence = _DATED_BY_PERSON if hits[0].dated else _DATED_BY_FILE
     elif hits := [hit for hit in between(None, period.start).hits[:1] if hit.dated]:
-        objection, findings.found_instead = Objection("dates"), spoken_date(hits[0].date or period.start)
+        objection, findings.found_instead = "dates", spoken_date(hits[0].date or period.start)
     for hit in hits[: min(request.top_k, 3)]:
         words = one_line(hit.text).split()
         opening = " ".join(words[:_OPENING_WORDS]) + " …" * (len(words) > _OPENING_WORDS)
         findings.excerpts.append(Excerpt(candidate_id=hit.id, text=opening, origin=origin_of(hit)))
     findings.more_notes = len(hits) > len(findings.excerpts)
-    return Report(result, findings, [Ranked(hit, 0, 4) for hit in hits], confidence, objection)
+    return Report(result, findings, [Ranked(hit, 0, 4) for hit in hits], Estimate(confidence), objection)

@@ -12,7 +12,7 @@ from second_brain.recall.decision import answers, decide, next_action
 from second_brain.recall.ranking import Ranked
 from second_brain.recall.report import Report
 
-# Confidence is a statement about the best three passages, so those stay in front.
+# A reply quotes up to three passages, so those stay in front.
 _LEADING = 3
 
 

@@ -20,19 +20,19 @@ from second_brain.encoders.service import RerankService
 from second_brain.language.dates import day_of
 from second_brain.providers.protocol import MemoryProvider, SearchQuery, SearchResult
 from second_brain.providers.service import MemoryService
-from second_brain.recall.assessment import Assessor, timed
+from second_brain.recall.assessment import Assessor
 from second_brain.recall.citation import candidate_of
-from second_brain.recall.confidence.model import ConfidenceModel, sigmoid
+from second_brain.recall.confidence.model import sigmoid
 from second_brain.recall.confidence.signals import MEANINGS
 from second_brain.recall.decision import answers, decide, next_action
 from second_brain.recall.listing import list_period
 from second_brain.recall.merging import merged
 from second_brain.recall.near_misses import outside_filters, outside_period
 from second_brain.recall.question import Question, understand
-from second_brain.recall.reading.examination import examine
 from second_brain.recall.report import Report
 from second_brain.recall.router import ProviderFailedError, Route, Router
 from second_brain.recall.settings import RecallConfig
+from second_brain.recall.timing import timed
 from second_brain.services.trace import TraceCollector
 
 # From each of keyword and vector search. It does not follow top_k, since confidence must not.
@@ -62,7 +62,7 @@ class RecallOrchestrator:
         self.provider_status = dict(provider_status or {})
         self.config = config or RecallConfig()
         self.trace_collector = trace_collector
-        self._assessor = Assessor(rerank_service, ConfidenceModel(self.config.calibration))
+        self._assessor = Assessor(rerank_service, self.config.calibration)
 
     def run(self, request: RetrievalRequest) -> RetrievalResponse:
         """Raises InvalidInputError if `provider_override` names no provider, or one that is off."""
@@ -104,7 +104,7 @@ class RecallOrchestrator:
 
         def attempt(question: Question, filters: RetrievalFilters | None) -> Report:
             result = search(SearchQuery(question.text, _POOL[request.mode], context, filters, question.period))
-            return examine(request, self._assessor.assess(request, question, result, trace.stages))
+            return self._assessor.assess(request, question, result, trace.stages)
 
         if question.kind == "listing" and question.period:
             report = list_period(request, question.period, search)
@@ -114,9 +114,9 @@ class RecallOrchestrator:
                 if request.filters and request.filters != RetrievalFilters():
                     report = outside_filters(request, report, attempt(question, None))
                 elif report.objection is None and report.result.dated_span:
-                    report = outside_period(request, report, attempt(question.at_any_time(), request.filters))
+                    report = outside_period(request, question, report, attempt(question.at_any_time(), request.filters))
         if not report.result.passages:
-            report = Report(report.result, assessment=report.assessment)
+            report = Report(report.result)
         return replace(report, provider=provider.name)
 
 
@@ -134,12 +134,10 @@ def _admit_gaps(response: RetrievalResponse, route: Route) -> None:
 
 
 def _response(request: RetrievalRequest, report: Report, action: NextAction) -> RetrievalResponse:
-    provider, result, assessment = report.provider or "none", report.result, report.assessment
+    provider, result, estimate = report.provider or "none", report.result, report.estimate
     confidence = 0.0 if action.branch_code == BranchCodes.EMPTY_SET else round(report.confidence, 4)
     if action.branch_code == BranchCodes.EMPTY_SET:
-        report.findings.excerpts, report.findings.span = [], None
-    if request.mode != "accurate":
-        report.findings.span = None
+        report.findings.excerpts, report.findings.span, report.findings.short_answer = [], None, None
     best = report.ranked[: request.top_k]
     # Quoted passages lead whatever their score, so the scores are handed out in falling order.
     scores = sorted((sigmoid(2 * (entry.score - _EVEN_SCORE)) for entry in report.ranked), reverse=True)
@@ -152,19 +150,22 @@ def _response(request: RetrievalRequest, report: Report, action: NextAction) -> 
             branch=action.branch_code,
         ),
         provider=provider,
-        rerank_applied=bool(assessment and assessment.reranked),
+        rerank_applied=report.reranked,
         findings=report.findings,
-        calibrated=bool(assessment and assessment.calibrated),
+        calibrated=estimate.calibrated,
         embedded_fraction=round(result.embedded_fraction, 4),
-        notices=result.notices,
+        notices=list(dict.fromkeys(result.notices)),
     )
     routing: dict[str, Any] = {"mode": request.mode, "provider": provider}
-    if assessment and assessment.estimates:
-        estimate = assessment.estimates[-1]
-        routing |= {"setup": assessment.setup, "profile": estimate.profile, "log_odds": round(estimate.log_odds, 3)}
-        strongest = sorted(estimate.contributions.items(), key=lambda pair: -abs(pair[1]))
+    if estimate.signals:
+        routing |= {"setup": estimate.setup, "log_odds": round(estimate.log_odds, 3)}
+        strongest = sorted(estimate.effects.items(), key=lambda pair: -abs(pair[1]))
         routing["why"] = [
-            {"signal": MEANINGS[name], "value": round(estimate.signals[name], 2), "effect": round(effect, 2)}
+            {
+                "signal": MEANINGS[name],
+                "value": round(estimate.signals.get(name, effect), 2),
+                "effect": round(effect, 2),
+            }
             for name, effect in strongest[:8]
             if abs(effect) >= 0.05
         ]

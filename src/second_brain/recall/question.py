@@ -65,6 +65,14 @@ class Question:
     defines: bool
     """Whether it may ask what a thing is, as "what is a CRDT?" and a bare "CRDT" do."""
 
+    earlier: str = ""
+    """The conversation's last exchange, if the question leans on it."""
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """As the reranker takes it: word by word."""
+        return tuple(self.text.split())
+
     def at_any_time(self) -> "Question":
         return replace(self, text=self.undated if self.kind == "answer" else self.text, period=None)
 
@@ -101,4 +109,5 @@ def understand(query: str, context: str, today: date, date_order: str | None) ->
         unnamed=unnamed,
         undated=undated,
         defines=bool(_DEFINITION.match(folded)) or (wants == "keywords" and len(text.split()) <= 3),
+        earlier=context,
     )

@@ -2,36 +2,38 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from datetime import timedelta
 
+from second_brain.contracts import FollowUp
 from second_brain.encoders.embedder import MULTILINGUAL_EMBEDDER
+from second_brain.encoders.reranker import Verdict
 from second_brain.language.periods import WRITTEN_LATER_DAYS
-from second_brain.language.terms import fold
-from second_brain.providers.protocol import Hit
+from second_brain.language.terms import fold, terms
+from second_brain.providers.protocol import Hit, SearchResult
+from second_brain.recall.citation import option_labels
 from second_brain.recall.question import Question
-from second_brain.recall.reading.statements import Reading
+from second_brain.recall.reading.match import FIRST_PERSON, Match
 from second_brain.recall.settings import WIDE, Cascade, Ranking
 
 # A list of links mentions everything and says nothing, and front matter is mostly its title.
 _PENALTIES = {"links": 0.8, "properties": 0.25}
 _READ_FOR_SPEAKERS = 16
-_READ_FOR_DEFINITIONS = 8
+_READ_FOR_SENTENCES = 6
+_ANOTHER_SUBJECT = 0.6
 _CONVINCING_LOGIT = 2
 _HOPELESS_LOGIT = -5
-_NEIGHBOURHOOD = 10
-_SHORT_NOTE = 6
-_READ_FOR_SENTENCES = 6
 _LOOKING_BACK = re.compile(r"\b[Ll]ast (?:month|year)\b|\b(?:weeks|month) ago\b")
-_EXAMPLE = re.compile(r"```|\b(?:for example|for instance|e\.g\.|examples?\b)", re.IGNORECASE)
 
 
-@dataclass
+@dataclass(eq=False)
 class Ranked:
     hit: Hit
     fused: float
     score: float
     logit: float | None = None
-    """The cross-encoder's verdict, if it was asked."""
+    """The cross-encoder's score, if it was asked."""
+    verdict: Verdict | None = None
 
 
 def in_period(question: Question, hit: Hit) -> bool | None:
@@ -47,37 +49,55 @@ def in_period(question: Question, hit: Hit) -> bool | None:
     return inside if hit.dated else (period.relative and inside) or None
 
 
-def fuse(hits: Sequence[Hit], reading: Reading, weights: Ranking, embedder: str | None) -> list[Ranked]:
-    question = reading.question
-    if embedder == MULTILINGUAL_EMBEDDER:
-        weights = replace(weights, similarity=weights.multilingual_similarity)
+def is_from_another_time(question: Question, result: SearchResult, hit: Hit) -> bool:
+    """A year long before the first dated note belongs to the subject, and says nothing of when."""
+    period, span = question.period, result.dated_span
+    if period is None or span is None or in_period(question, hit) is not False:
+        return False
+    return period.relative or period.any_year or period.end >= span[0] - timedelta(365)
+
+
+def fuse(hits: Sequence[Hit], match: Match, weights: Ranking, embedder: str | None) -> list[Ranked]:
+    question = match.question
+    meaning = weights.multilingual_similarity if embedder == MULTILINGUAL_EMBEDDER else weights.similarity
     unembedded = min((hit.similarity for hit in hits if hit.similarity is not None), default=0.0)
-    wants_example = "example" in question.text.lower()
     ranked = []
     for hit in hits:
-        score = hit.keyword + weights.similarity * (unembedded if hit.similarity is None else hit.similarity)
-        score += weights.context * (hit.context_keyword + weights.similarity * hit.context_similarity)
+        score = hit.keyword + meaning * (unembedded if hit.similarity is None else hit.similarity)
+        score += weights.context * (hit.context_keyword + meaning * hit.context_similarity)
         if question.period and hit.date and (hit.dated or question.period.relative) and in_period(question, hit):
             score += weights.period * (0.75 if question.period.days_after(hit.date) else 1)
-        score += weights.example * bool(wants_example and _EXAMPLE.search(hit.text))
         score -= _PENALTIES.get(hit.kind, 0)
         ranked.append(Ranked(hit, score, score))
     _sort(ranked)
-    if question.defines and not reading.people:
-        for entry in [e for e in ranked[:_READ_FOR_DEFINITIONS] if reading.share(set(e.hit.terms)) > 0.99]:
-            entry.fused += weights.definition * any(map(reading.is_definition, reading.statements(entry.hit)))
-            entry.score = entry.fused
-        _sort(ranked)
-    if reading.people:
-        for entry in ranked[:_READ_FOR_SPEAKERS]:
-            entry.fused += weights.speaker * reading.share_by([entry.hit], asked_about=True)[0]
-            entry.fused += weights.self_report * reading.self_report(entry.hit)
-            entry.score = entry.fused
-        _sort(ranked)
+    for entry in ranked[: _READ_FOR_SPEAKERS * bool(match.speakers)]:
+        own = [u for u in match.units(entry.hit) if u.speaker == match.subject and FIRST_PERSON.search(u.text)]
+        entry.score = entry.fused = entry.fused + weights.self_report * sum(len(u.raw) for u in own) / len(
+            entry.hit.text
+        )
+    _sort(ranked)
     return ranked
 
 
-def rerank(ranked: list[Ranked], score: Callable[[list[Hit]], list[float]], weights: Ranking, cascade: Cascade) -> int:
+def narrowed(ranked: list[Ranked], follow_up: FollowUp, match: Match) -> list[Ranked]:
+    """Keep to the note that the person picked, or away from the one that they turned down."""
+    if follow_up.chosen:
+        picked = [e for e in ranked if follow_up.chosen in option_labels(e.hit.title, e.hit.heading, e.hit.path)]
+        notes = {entry.hit.note for entry in picked}
+        kept = picked + [e for e in ranked if e.hit.note in notes and e not in picked and not e.hit.dated]
+        # A pick lasts until a question is about something that only other notes have.
+        own, best = (max((match.share(e.hit.terms) for e in some), default=-1) for some in (kept, ranked[:3]))
+        return kept if own >= best - _ANOTHER_SUBJECT else ranked
+    if follow_up.rejected and ranked:
+        said = set(terms(follow_up.rejected.partition("[1]")[0]))
+        wrong = max(ranked, key=lambda entry: len(said.intersection(entry.hit.terms))).hit.note
+        return [entry for entry in ranked if entry.hit.note != wrong]
+    return ranked
+
+
+def rerank(
+    ranked: list[Ranked], judge: Callable[[list[Hit]], Sequence[Verdict | float]], weights: Ranking, cascade: Cascade
+) -> int:
     """Rerank in rounds, stopping once the rest are too far behind. Gives how many were reranked."""
     done = 0
     while done < min(cascade.most, len(ranked)):
@@ -88,9 +108,9 @@ def rerank(ranked: list[Ranked], score: Callable[[list[Hit]], list[float]], weig
             if hopeless or ranked[done].fused + cascade.reach + doubt < best.fused:
                 break
         batch = ranked[done : min(done + (2 if done else cascade.first_round), cascade.most)]
-        for entry, logit in zip(batch, score([entry.hit for entry in batch]), strict=True):
-            entry.logit = logit
-            entry.score = entry.fused + weights.reranker * logit - _PENALTIES.get(entry.hit.kind, 0)
+        for entry, found in zip(batch, judge([entry.hit for entry in batch]), strict=True):
+            entry.logit, entry.verdict = (found.logit, found) if isinstance(found, Verdict) else (found, None)
+            entry.score = entry.fused + weights.reranker * entry.logit - _PENALTIES.get(entry.hit.kind, 0)
         done += len(batch)
     if done:
         # The rest are taken to be as good as the worse of those that were read.
@@ -110,38 +130,10 @@ def keep_order(ranked: list[Ranked], hits: Sequence[Hit]) -> None:
         entry.score = score
 
 
-def arrange(ranked: list[Ranked], weights: Ranking) -> None:
-    """In a transcript, the turns beside a good one gain from it.
-
-    More of a short note steps back behind the other notes that are on the topic.
-    """
-    floor = ranked[min(_NEIGHBOURHOOD, len(ranked) - 1)].score
-    above = {(e.hit.note, e.hit.position): (e.hit, e.score - floor) for e in ranked[:_NEIGHBOURHOOD]}
-    for entry in ranked:
-        beside = [above[key] for step in (-1, 1) if (key := (entry.hit.note, entry.hit.position + step)) in above]
-        gains = [gain for hit, gain in beside if hit.speakers]
-        entry.score += weights.neighbour * max(gains, default=0)
-    _sort(ranked)
-    firsts: dict[tuple[str, str], Ranked] = {}
-    for entry in ranked:
-        firsts.setdefault((entry.hit.note, entry.hit.heading), entry)
-    best = ranked[0].score
-    reach = weights.same_note if ranked[0].logit is not None else 0
-    on_topic = [entry.score for entry in firsts.values() if best - entry.score < reach]
-    for entry in ranked if len(on_topic) > 1 else []:
-        hit = entry.hit
-        first = firsts[hit.note, hit.heading]
-        # One that the reranker prefers to the note's first passage may be where the answer is.
-        adds = entry is first or (entry.logit is not None and entry.logit > (first.logit or 0))
-        if hit.note_passages <= _SHORT_NOTE and not hit.speakers and not adds:
-            entry.score = min(entry.score, min(on_topic) - 0.01 * (1 + best - entry.score))
-    _sort(ranked)
-
-
-def prefer_whole_sentences(ranked: list[Ranked], reading: Reading, weights: Ranking) -> None:
+def prefer_whole_sentences(ranked: list[Ranked], match: Match, weights: Ranking) -> None:
     """Without a reranker: the question's words in one sentence say more than the same words scattered."""
     for entry in ranked[:_READ_FOR_SENTENCES]:
-        entry.score += weights.sentence * max(statement.share for statement in reading.statements(entry.hit))
+        entry.score += weights.sentence * max(match.share(unit.terms) for unit in match.units(entry.hit))
     _sort(ranked)
 
 

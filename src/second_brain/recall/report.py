@@ -1,12 +1,15 @@
 """What one provider's notes came to: the product of finding, reading and weighing, which the decision is made from."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from second_brain.contracts import Findings
 from second_brain.providers.protocol import SearchResult
-from second_brain.recall.assessment import Assessment
-from second_brain.recall.confidence.weighing import Objection, weigh
+from second_brain.recall.confidence.model import Estimate
 from second_brain.recall.ranking import Ranked
+
+Objection = Literal["rivals", "unnamed", "person", "dates", "folder", "filters"]
+"""A cause not to answer that the person can be told of, whatever the confidence."""
 
 
 @dataclass(frozen=True)
@@ -14,11 +17,11 @@ class Report:
     result: SearchResult
     findings: Findings = field(default_factory=Findings)
     ranked: list[Ranked] = field(default_factory=list)
-    fitted: float = 0.0
+    estimate: Estimate = field(default_factory=lambda: Estimate(0.0))
     objection: Objection | None = None
-    assessment: Assessment | None = None
+    reranked: bool = False
     provider: str = ""
 
     @property
     def confidence(self) -> float:
-        return weigh(self.fitted, self.objection)
+        return self.estimate.probability

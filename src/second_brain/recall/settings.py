@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+# Below this confidence the notes are said to lack the answer, and below the second if no note has a thing asked about.
+# benchmarks/fit_answers.py counts the answerable questions that this denies.
+RELEVANT = 0.08
+RELEVANT_THOUGH_UNMENTIONED = 0.22
+
 
 @dataclass(frozen=True)
 class Ranking:
@@ -13,12 +18,7 @@ class Ranking:
     sentence: float = 0.3
     context: float = 0.7
     period: float = 0.5
-    speaker: float = 0.2
     self_report: float = 0.5
-    definition: float = 0.4
-    example: float = 0.3
-    neighbour: float = 0.4
-    same_note: float = 2.0
     reranker: float = 0.15
 
 
@@ -27,14 +27,14 @@ class Cascade:
     """How far reranking goes: a first round, then two at a time while the next is within reach of the best."""
 
     first_round: int = 2
-    most: int = 12
-    reach: float = 0.3
+    most: int = 8
+    reach: float = 0.4
     doubt: float = 0.08
     """How much further the reach goes for each logit that the best one lacks."""
 
 
-# Words and meaning rank transcripts and follow-ups less well, which leaves the reranker more to do.
-WIDE = Cascade(first_round=4, reach=0.8, doubt=0.15)
+# Words and meaning rank transcripts, follow-ups and a half-made index less well, which leaves the reranker more to do.
+WIDE = Cascade(first_round=4, most=12, reach=0.8, doubt=0.15)
 THOROUGH = Cascade(first_round=24, most=24)
 
 

@@ -1,52 +1,42 @@
-"""Turns signals into a probability, with a logistic model for each way of searching."""
+"""Turns signals into a probability, with one logistic model."""
 
 import json
 import math
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
+from second_brain.encoders.network import Floats
 from second_brain.errors import SettingsError
 from second_brain.recall.confidence.signals import Signals
-
-Profile = Literal["keywords", "fast", "foreign", "reranked", "read"]
-WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+from second_brain.recall.fitted import Weights
 
 
 @dataclass(frozen=True)
 class Estimate:
-    profile: Profile
-    signals: Signals
-    contributions: dict[str, float]
-    """What each signal adds to the log-odds."""
-    log_odds: float
-    """Before the person's own recalibration."""
+    """The chance that the words shown answer the question. Nothing changes it afterwards."""
+
     probability: float
-    recalibrated: bool
+    calibrated: bool = False
+    setup: str = ""
+    """The mode and the models, which is what a recalibration holds for."""
+    log_odds: float = 0.0
+    """Before the person's own recalibration."""
+    signals: Signals = field(default_factory=dict)
+    effects: Signals = field(default_factory=dict)
+    """What each signal adds to the log-odds."""
 
 
 def sigmoid(log_odds: float) -> float:
     return 1 / (1 + math.exp(-max(min(log_odds, 30), -30)))
 
 
-@cache
-def _shipped_weights() -> dict[str, dict[str, float]]:
-    return dict(json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))["profiles"])
-
-
-class ConfidenceModel:
-    def __init__(self, calibration: Path | None = None) -> None:
-        self._calibration = calibration
-
-    def estimate(self, profile: Profile, signals: Signals, setup: str) -> Estimate:
-        """`setup` names the mode and the models, which is what a recalibration holds for."""
-        weights = _shipped_weights()[profile]
-        contributions = {name: weights[name] * value for name, value in signals.items() if name in weights}
-        log_odds = weights["bias"] + sum(contributions.values())
-        fitted = read_calibration(self._calibration).get(setup)
-        slope, shift = fitted or (1.0, 0.0)
-        return Estimate(profile, signals, contributions, log_odds, sigmoid(slope * log_odds + shift), bool(fitted))
+def estimate(
+    weights: Weights, signals: Signals, states: Floats | None, setup: str, as_fitted: bool, calibration: Path | None
+) -> Estimate:
+    own = read_calibration(calibration).get(setup)
+    (slope, shift), log_odds = own or (1.0, 0.0), weights.score(signals, states)
+    probability = sigmoid(slope * log_odds + shift)
+    return Estimate(probability, as_fitted or bool(own), setup, log_odds, signals, weights.effects(signals, states))
 
 
 def read_calibration(file: Path | None) -> dict[str, tuple[float, float]]:

@@ -4,137 +4,86 @@ None is a raw BM25 score, a count or a z-score: those move with a collection's s
 model fitted on them does not carry over to other notes.
 """
 
-import re
-from collections.abc import Sequence
-from itertools import pairwise
+import math
 
+from second_brain.encoders.network import Floats
 from second_brain.language.terms import terms
 from second_brain.recall.question import NEGATION
-from second_brain.recall.ranking import Ranked, in_period
+from second_brain.recall.ranking import in_period
 from second_brain.recall.reading.answer import Answer
-from second_brain.recall.reading.people import Attribution
-from second_brain.recall.reading.statements import Reading
+from second_brain.recall.reranking import Shortlist
 
 Signals = dict[str, float]
+_SUREST = 0.02
 MEANINGS = {
-    "relevance": "the reranker's score for the best passage",
-    "high_relevance": "how far that score is above zero",
-    "short_relevance": "that score, for a question of few words",
-    "follow_up_relevance": "that score, for a follow-up",
+    "shown": "the chance that, of all that was read, the words shown are those that answer",
+    "states": "how well the passage meets each word of the question, as the reranker reads it",
+    "relevance": "the reranker's score for the passage",
     "similarity": "closeness in meaning",
-    "lead": "the best passage's lead over the fourth",
-    "keyword": "the keyword match",
-    "passage_words": "share of the question's words in one passage",
-    "sentence_words": "share of them in and around one sentence",
-    "all_words": "one passage has every word",
-    "phrases": "share of the question's word pairs found side by side",
+    "lead": "the passage's lead over the fourth",
+    "passage_words": "share of the question's words in the passage",
+    "all_words": "the key sentence and its title have every word of the question",
     "unknown_words": "share of the question's words that no note has",
     "name_missing": "a name in the question is not in the passage",
     "number_missing": "a number in the question is not in the passage",
-    "negation_missing": "the question is negated and the sentence is not",
-    "value_missing": "the sentence lacks the date, amount or name asked for",
-    "speaker_asked": "the question is about a speaker in a transcript",
-    "speaker_words": "share of the question's words said of that speaker",
-    "other_speaker": "more of them are said of another speaker",
-    "speaker_lead": "more of them are said of that speaker than of others",
-    "speaker_relevance": "the reranker's score for what is said of that speaker",
-    "speaker_fit": "… and its lead over what is said of others",
-    "other_subject": "more of them are said of somebody or something else",
-    "in_period": "the passage is from the time asked about",
+    "negation_missing": "the question is negated and the key sentence is not",
+    "value_missing": "the words shown lack the date, amount or name asked for",
+    "swapped": "the note has another number, owner or thing in the place of the one asked about",
+    "one_missing": "the note has every word of the question but one",
+    "other_subject": "more of the question is said of somebody else",
+    "other_speaker": "the likeliest words are about another speaker",
     "outside_period": "the passage is from another time",
-    "loose_pronoun": "the question points at something never named",
-    "unnamed": 'the question says "the …", and the title and heading do not say which',
-    "unnamed_topic": "… it names nothing, and another note fits nearly as well",
+    "rivals": "other notes answer differently",
     "follows_up": "the question leans on the conversation",
-    "new_words_missing": "… and its own words are not in the passage",
-    "yes_no": "it is a yes-or-no question",
     "keywords": "it is bare keywords",
     "open_question": "it asks how or why",
     "short": "it has few words",
-    "detailed": "it asks for an impersonal fact in several words, any of which may not hold",
-    "title_words": "share of the question's words in the title and heading",
-    "definition": "it asks what a thing is, and the sentence says so",
-    "personal": 'the question says "I" or "my"',
     "reader": "the reader's preference for an answer over none",
-    "reader_found": "the reader found an answer",
-    "reader_objects": "the passage is on the topic, yet the reader finds no answer in it",
-    "reader_other_speaker": "… in what another speaker says of themselves",
 }
 
 
-def gather_signals(
-    ranked: Sequence[Ranked], reading: Reading, answer: Answer, attribution: Attribution | None, follows_up: bool
-) -> Signals:
-    question, best, statement = reading.question, ranked[:3], answer.statement
-    hit = statement.hit
-    passage_words = max(reading.share(set(entry.hit.terms)) for entry in best)
-    has_value = statement.values(question.wants) - set(question.names) or reading.is_answered_by_its_date(hit)
-    timely = [in_period(question, entry.hit) for entry in best]
-    label = set(terms(hit.label, hit.language))
-    unnamed = [phrase for phrase in question.unnamed if not label & set(terms(phrase)[1:])]
+def gather_signals(shortlist: Shortlist, answer: Answer) -> Signals:
+    match, ranked, key, shown = shortlist.match, shortlist.ranked, answer.quotes[0].key, answer.quotes[0].units
+    question, hit, who = match.question, key.hit, answer.attribution
+    entry = next(entry for entry in ranked if entry.hit is hit)
+    near = {*hit.terms, *hit.label_terms, *(term for unit in shown for term in unit.terms)}
+    chance = min(max(answer.chance, _SUREST), 1 - _SUREST)
+    # An entry's own date tells when something happened, but not when something is.
+    has_value = any(map(match.values, shown)) or (question.wants == "date" and question.past and hit.dated)
     signals = {
-        "similarity": max(entry.hit.similarity or 0.0 for entry in best),
+        "shown": math.log(chance / (1 - chance)) / 4,
+        "relevance": (entry.logit or 0) / 5,
+        "similarity": hit.similarity or 0.0,
         # Among very few passages there is no fourth, and one that has the words stands out.
-        "lead": min(best[0].score - ranked[3].score, 1.5) if len(ranked) > 3 else passage_words,
-        "keyword": min(max(entry.hit.keyword for entry in best), 1.5),
-        "passage_words": passage_words,
-        "sentence_words": max(s.reach for entry in best for s in reading.statements(entry.hit)),
-        "all_words": passage_words > 0.99,
-        "phrases": _phrase_share(reading, hit.terms),
-        "unknown_words": reading.share({form for term in reading.terms if not term.count for form in term.forms}),
+        "lead": min(entry.score - ranked[3].score, 1.5) if len(ranked) > 3 else match.share(near),
+        "passage_words": match.share(near),
+        "all_words": match.share({*key.terms, *hit.label_terms}) > 0.99,
+        "unknown_words": match.share({form for term in match.terms if not term.count for form in term.forms}),
         "name_missing": hit.language != "german"
-        and any(not set(terms(n, hit.language)) & set(hit.terms) for n in reading.names),
-        "number_missing": any(
-            number not in f"{hit.label} {hit.context} {hit.text}" and number != str(hit.date)[:4]
-            for number in question.numbers
-        ),
-        "negation_missing": question.negated and not NEGATION.search(statement.text),
+        and any(near.isdisjoint(terms(n, hit.language)) for n in question.names),
+        "number_missing": any(near.isdisjoint(terms(n)) and n != str(hit.date)[:4] for n in question.numbers),
+        "negation_missing": question.negated and not NEGATION.search(key.text),
         "value_missing": question.wants in ("date", "amount", "name") and not has_value,
-        "in_period": True in timely,
-        "outside_period": False in timely and True not in timely,
-        "loose_pronoun": question.pronoun is not None,
-        "unnamed": bool(unnamed),
-        "unnamed_topic": bool(unnamed) and not question.names and _are_close(best),
-        "follows_up": follows_up,
-        "new_words_missing": follows_up * (1 - passage_words),
-        "yes_no": question.wants == "yes_no",
+        "swapped": bool(answer.swap and answer.swap.exact),
+        "one_missing": sum(term.forms.isdisjoint(near) for term in match.terms) == 1,
+        "other_subject": min(max(who.other_share - who.own_share, -0.5), 0.5) if who else 0,
+        "other_speaker": sum(p for u, p in answer.odds.items() if match.speakers and not match.is_of_subject(u)),
+        "outside_period": in_period(question, hit) is False,
+        "rivals": bool(answer.rivals),
+        "follows_up": bool(question.earlier),
         "keywords": question.wants == "keywords",
         "open_question": question.wants in ("method", "reason"),
-        "short": 1 / max(len(reading.terms), 1),
-        "title_words": reading.share(label),
-        "definition": reading.is_definition(statement),
-        "personal": bool(re.search(r"\b(i|my|me|we|our)\b", question.text, re.IGNORECASE)),
+        "short": 1 / max(len(match.terms), 1),
     }
-    loose = any(signals[name] for name in ("keywords", "follows_up", "personal", "definition", "yes_no"))
-    signals["detailed"] = len(reading.terms) > 2 and not loose and not reading.people
-    if logits := [entry.logit for entry in best if entry.logit is not None]:
-        signals |= {"relevance": max(logits) / 5, "high_relevance": max(*logits, 0) / 5}
-        signals["short_relevance"] = signals["short"] * signals["relevance"]
-        signals["follow_up_relevance"] = follows_up * signals["relevance"]
-    if attribution:
-        gap = attribution.other_share - attribution.own_share
-        if attribution.in_transcript:
-            signals |= {"speaker_asked": 1, "speaker_words": attribution.own_share}
-            signals |= {"other_speaker": min(max(gap, 0), 0.5), "speaker_lead": min(max(-gap, 0), 0.5)}
-        else:
-            signals["other_subject"] = max(gap, 0)
-        if attribution.own_logit is not None and attribution.other_logit is not None:
-            signals["speaker_relevance"] = attribution.own_logit / 5
-            signals["speaker_fit"] = max(min(attribution.own_logit - attribution.other_logit, 5), -5) / 5
-    if answer.margin is not None:
-        margin = max(min(answer.margin / 10, 1.5), -1.5)
-        signals |= {"reader": margin, "reader_found": margin > 0}
-        whole_question = question.wants != "keywords" and not follows_up
-        signals["reader_objects"] = whole_question * signals.get("high_relevance", 0) * max(-margin, 0)
-        signals["reader_other_speaker"] = bool(reading.people and statement.about not in (None, reading.people[0]))
     return {name: float(value) for name, value in signals.items()}
 
 
-def _are_close(best: Sequence[Ranked]) -> bool:
-    return any(entry.hit.note != best[0].hit.note and best[0].score - entry.score < 0.5 for entry in best)
+def reader_signals(margin: float) -> Signals:
+    return {"reader": max(min(margin / 10, 1.5), -1.5)}
 
 
-def _phrase_share(reading: Reading, passage: list[str]) -> float:
-    places = [[at for at, word in enumerate(passage) if word in term.forms] for term in reading.terms]
-    near = [any(0 < b - a <= 3 for a in first for b in second) for first, second in pairwise(places)]
-    return sum(near) / len(near) if near else float(any(places))
+def question_state(shortlist: Shortlist, answer: Answer) -> Floats | None:
+    """The reranker's state for the question's words, which tells how well the quoted passage met each of them."""
+    verdicts = (entry.verdict for entry in shortlist.ranked if entry.hit is answer.quotes[0].key.hit)
+    verdict = next(verdicts) or next((entry.verdict for entry in shortlist.ranked if entry.verdict), None)
+    return verdict.question.mean(axis=0) if verdict else None

@@ -102,7 +102,7 @@ class Toolbox:
         sources = [] if reply.action_taken == "fallback" else reply.sources
         return {
             "found": found,
-            "answer": (reply.answer or reply.response_text) if found else reply.response_text,
+            "answer": (reply.excerpts[0].text if reply.excerpts else reply.answer) if found else reply.response_text,
             "confidence": reply.confidence,
             "sources": [source.model_dump(mode="json") for source in sources],
         }

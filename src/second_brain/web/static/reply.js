@@ -1,5 +1,6 @@
 // One question and its reply: the action, the confidence, the sources and what can be done next.
 
+import { highlight } from "./highlight.js";
 import { citation, labelOf, openNote, placeOf } from "./note.js";
 import { h, rendered, replaceInText } from "./ui.js";
 
@@ -19,6 +20,7 @@ export async function exchange(question, turn, verdict, { ask, unfilter }) {
   const { label, tone } = ACTIONS[action];
   const { prose, cited } = takeApart(turn);
   const body = await rendered(prose).catch(() => h("div", { class: "markdown" }, h("p", {}, prose)));
+  if (verdict?.marked) highlight(body, h("span", {}, verdict.marked));
   replaceInText(body, /\[(\d)\]$/m, (number) => (cited.has(number) ? citation(cited.get(number), number) : `[${number}]`));
   const option = (text, index) => h("button", { type: "button", onclick: () => ask(text) }, h("kbd", { "aria-hidden": true }, index + 1), text);
   return h(

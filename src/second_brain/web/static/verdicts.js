@@ -17,12 +17,15 @@ export function keepVerdict(turn, reply) {
   const verdict = { confidence, calibrated, reason, embedded, signals: reply.retrieval_metadata.routing?.why ?? [] };
   add(lasting, "verdicts", key, verdict);
   add(thisTab, "searches", key, reply.resolved_query);
-  return { ...verdict, searched: reply.resolved_query };
+  const [first] = reply.excerpts;
+  const marked = first && first.key !== first.text ? first.key : "";
+  add(thisTab, "marks", key, marked);
+  return { ...verdict, searched: reply.resolved_query, marked };
 }
 
 /** Null for a reply that was given elsewhere, such as in the terminal. */
 export function verdictOf(sessionId, turn) {
   const key = keyOf(sessionId, turn);
   const verdict = lasting.read("verdicts")?.[key];
-  return verdict ? { ...verdict, searched: thisTab.read("searches")?.[key] } : null;
+  return verdict ? { ...verdict, searched: thisTab.read("searches")?.[key], marked: thisTab.read("marks")?.[key] } : null;
 }
