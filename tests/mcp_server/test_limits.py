@@ -7,12 +7,12 @@ import pytest
 from second_brain.errors import InvalidInputError
 from second_brain.mcp_server import MCPServer
 
-SECRET = "# Zanzibar\n\nThe safe code is 7391, says Quillfeather. See [[Office]]."
+SECRET = "# Zanzibar\n\nThe safe code is 73z91, says Quillfeather. See [[Office]]."
 PRIVATE = "---\nprivate: true\n---\n"
 
 
 def gives_away(result):
-    return [word for word in ("zanzibar", "7391", "quillfeather", "diary") if word in json.dumps(result).lower()]
+    return [word for word in ("zanzibar", "73z91", "quillfeather", "diary") if word in json.dumps(result).lower()]
 
 
 @pytest.fixture(params=["in", "out", "private", "notes"])

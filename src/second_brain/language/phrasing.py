@@ -19,6 +19,10 @@ _BEFORE_NOUNS = _DETERMINERS | set("of for about in on at with from is are was w
 _BEFORE_VERBS = frozenset("i we you he she they it to who".split())
 _PRONOUNS = frozenset("it its they them their he him his she her".split())
 _POINTERS = frozenset("this that these those".split())
+# In "is the shop still open?", what is said of a thing follows it with no small word between.
+_PREDICATE = re.compile(
+    r"(\w+ \S+.*?) (?:still|already|yet|ever|perhaps|maybe|now|\w{4,}ly|open|closed|due|ready|left)\b.*", re.IGNORECASE
+)
 _TIMES = frozenset("morning afternoon evening week weekend month quarter year time way summer winter".split())
 
 
@@ -73,7 +77,8 @@ def noun_phrases(question: str) -> list[str]:
 
 def named_things(question: str) -> list[str]:
     """The phrases that are surely things: those with a determiner, and names."""
-    return [phrase for phrase in noun_phrases(question) if bare(phrase.split()[0]) in _DETERMINERS] + names_in(question)
+    phrases = [phrase for phrase in noun_phrases(question) if bare(phrase.split()[0]) in _DETERMINERS]
+    return [_PREDICATE.sub(r"\1", phrase) for phrase in phrases] + names_in(question)
 
 
 def loose_pronoun(question: str) -> re.Match[str] | None:

@@ -102,7 +102,9 @@ def test_a_swapped_thing_is_named(brain, notes, write, note, question, told):
     assert f"I can't find {told}" in brain.chat(question, threshold=1).response_text
 
 
-def test_only_a_thing_is_said_to_be_unmentioned(examples):
-    text = examples.chat("Is the zeppelin perhaps hovering nearby?", threshold=1).response_text
-    assert 'Nothing mentions "zeppelin"' in text
-    assert "hovering" not in text
+@pytest.mark.parametrize(
+    "question",
+    ["Is the zeppelin perhaps hovering nearby?", "Is our zeppelin still airworthy?", "Who inflates the zeppelin?"],
+)
+def test_only_a_thing_is_said_to_be_unmentioned(examples, question):
+    assert 'Nothing mentions "zeppelin". ' in examples.chat(question, threshold=1).response_text
