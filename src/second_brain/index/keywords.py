@@ -12,7 +12,7 @@ from second_brain.index.view import View
 from second_brain.index.weights import K1, MOST_TERMS, B, Term, TermWeights
 from second_brain.language.terms import ENGLISH, UNTOLD, stem, words
 
-# FTS5 scores every match, so the commonest words of a query stop finding candidates beyond this many.
+# Every match is scored, so the commonest words of a query stop finding candidates beyond this many.
 MOST_MATCHES = 12_000
 _MOST_TYPOS = 3
 # A shorter stem starts too many terms to go through.

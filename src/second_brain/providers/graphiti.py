@@ -111,18 +111,18 @@ class GraphitiProvider:
 
     def __init__(self, table: Mapping[str, Any], embedders: EmbedderChoice) -> None:
         self._table = table
-        self._signals = MemoryScorer(embedders)
+        self._scorer = MemoryScorer(embedders)
         self._lock = threading.Lock()
 
     def search(self, query: SearchQuery) -> SearchResult:
         if needs_files(query.filters):
-            return self._signals.result(query, [])
+            return self._scorer.result(query, [])
         find = self._find if query.text.strip() else _list
         hits = self._run(lambda driver, table: find(driver, table, query))
         if query.period and not query.period.any_year:
             # These facts held then, though they do not say so, and recall looks for the question's words.
             hits = [replace(hit, context=f"{query.period.spoken()}:") for hit in hits]
-        return self._signals.result(query, hits)
+        return self._scorer.result(query, hits)
 
     def remember(self, text: str, title: str | None, *, generated: bool) -> str:
         """Store the text word for word, once, as a fact of the first group, and return its uri."""
@@ -152,7 +152,7 @@ class GraphitiProvider:
 
     async def _embed(self, table: _Table, text: str, *, is_query: bool = False) -> list[float]:
         if table.embedder is None:
-            return self._signals.stored_vector(NAME, text, is_query=is_query)
+            return self._scorer.stored_vector(NAME, text, is_query=is_query)
         provider, options = table.embedder.provider, table.embedder.model_dump(exclude={"provider"}, exclude_none=True)
         try:
             module = importlib.import_module(f"graphiti_core.embedder.{provider}")

@@ -71,11 +71,11 @@ class _Table(BaseModel):
 class _LocalEmbedder:
     """Our embedder, as mem0 calls one."""
 
-    def __init__(self, signals: MemoryScorer) -> None:
-        self._signals = signals
+    def __init__(self, scorer: MemoryScorer) -> None:
+        self._scorer = scorer
 
     def embed(self, text: str, memory_action: str | None = None) -> list[float]:
-        return self._signals.stored_vector(NAME, text, is_query=memory_action == "search")
+        return self._scorer.stored_vector(NAME, text, is_query=memory_action == "search")
 
     def embed_batch(self, texts: list[str], memory_action: str = "add") -> list[list[float]]:
         return [self.embed(text, memory_action) for text in texts]
@@ -88,20 +88,20 @@ class Mem0Provider:
 
     def __init__(self, table: Mapping[str, Any], embedders: EmbedderChoice) -> None:
         self._table = table
-        self._signals = MemoryScorer(embedders)
+        self._scorer = MemoryScorer(embedders)
         self._memory: Any = None
         self._lock = threading.Lock()
 
     def search(self, query: SearchQuery) -> SearchResult:
         if needs_files(query.filters):
-            return self._signals.result(query, [])
+            return self._scorer.result(query, [])
         with self._opened() as (memory, owner):
             if query.text.strip():
                 hits, ranked = _search(memory, owner, query)
             else:
                 records = memory.get_all(filters=owner, top_k=MOST_SCANNED)["results"]
                 hits, ranked = listing([_hit(record) for record in records], query), False
-        result = self._signals.result(query, hits)
+        result = self._scorer.result(query, hits)
         result.ranked = ranked
         return result
 
@@ -144,7 +144,7 @@ class Mem0Provider:
 
         given = table.model_dump(exclude_none=True, exclude=set(table.owner))
         config = read_table(MemoryConfig, NAME, {"llm": _NEVER_CALLED, "embedder": _NEVER_CALLED} | given)
-        local = None if table.embedder else _LocalEmbedder(self._signals)
+        local = None if table.embedder else _LocalEmbedder(self._scorer)
         if local and hasattr(config.vector_store.config, "embedding_model_dims"):
             config.vector_store.config.embedding_model_dims = len(local.embed(NAME))
         try:
