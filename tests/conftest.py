@@ -19,6 +19,7 @@ import pytest
 from second_brain import Brain, Settings
 from second_brain.storage.postgres import Postgres
 from second_brain.storage.state import open_state
+from tests.forked import BRAIN, Forked
 from tests.postgres_server import PostgresServer, find_with_pgvector
 from tests.stand_ins.chat_server import ChatServer
 
@@ -41,6 +42,7 @@ def pytest_configure() -> None:
     # As the `brain` command does. pytest still collects once at the end, and so finds what was left open.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A run that was started in the background ignores Ctrl-C, and would hand that down to the processes under test.
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -188,6 +190,25 @@ def cli(tmp_path: Path) -> Callable[..., subprocess.CompletedProcess[str]]:
             encoding="utf-8",
             timeout=300,
         )
+
+    return run
+
+
+@pytest.fixture
+def forked_cli(
+    tmp_path: Path, tmp_path_factory: pytest.TempPathFactory
+) -> Callable[..., subprocess.CompletedProcess[str]]:
+    """Like `cli` with no input, and a second or more quicker. tests/forked.py says when it will not do."""
+
+    def run(*args: object, env: Mapping[str, object] | None = None) -> subprocess.CompletedProcess[str]:
+        folder = tmp_path_factory.mktemp("output")
+        out, err = folder / "out", folder / "err"
+        process = Forked(BRAIN, *args, env=env, cwd=tmp_path, stdout=out, stderr=err)
+        try:
+            status = process.wait(300)
+        finally:
+            process.kill()
+        return subprocess.CompletedProcess(process.args, status, out.read_text("utf-8"), err.read_text("utf-8"))
 
     return run
 

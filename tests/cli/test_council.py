@@ -192,7 +192,10 @@ def test_turns_are_logged_as_json_lines_only_when_asked_for(cli, setting, levels
 
 
 @posix_only
-def test_on_a_terminal_exchanges_are_live_and_inert_and_ctrl_c_leaves_at_once_with_a_hint(run, remote_model):
+def test_on_a_terminal_exchanges_are_live_and_inert_and_ctrl_c_leaves_at_once_with_a_hint(
+    run, local_model, monkeypatch
+):
+    monkeypatch.setenv("SECOND_BRAIN_MODEL_CONCURRENCY", "8")
     hostile = "\x1b]0;x\x07\x9b2J\u202e &#x202e; [blink]a[/blink] [b](http://x.test) <http://x.test> <i>c</i> END"
     stuck = threading.Event()
 
@@ -201,7 +204,7 @@ def test_on_a_terminal_exchanges_are_live_and_inert_and_ctrl_c_leaves_at_once_wi
         return Reply(delay=600)
 
     speak = except_for(LEAD, lambda usual, request: usual | {"argument": f"``` {hostile}"})
-    remote_model.respond = except_for(FINANCE, never, speak)
+    local_model.respond = except_for(FINANCE, never, speak)
     screen, terminal = os.openpty()
     shown = bytearray()
 
@@ -232,6 +235,6 @@ def test_on_a_terminal_exchanges_are_live_and_inert_and_ctrl_c_leaves_at_once_wi
     assert "&#x202e; [blink]a[/blink] [b](http://x.test) <http://x.test> <i>c</i> END" in text
     assert not [mark for mark in ("\x1b]", "\x07", "\x9b", "\u202e", "**", "Traceback") if mark in text]
 
-    remote_model.respond = Script()
+    local_model.respond = Script()
     out = run("council", "--resume", latest(run).session_id).out
     assert_in_order(out, "### First views", "END", "### Cycle 2", "## Recommendation")

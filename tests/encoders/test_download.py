@@ -7,11 +7,12 @@ import shutil
 import socket
 import ssl
 import subprocess
-import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+
+from tests.forked import Forked
 
 
 @pytest.fixture(autouse=True)
@@ -85,12 +86,14 @@ def mirror(tiny_model, monkeypatch, request):
         server.shutdown()
 
 
-def test_a_model_comes_from_hf_endpoint_once_for_every_home(cli, notes, mirror, tmp_path):
-    first = cli("add", notes, "--json", env={"HF_ENDPOINT": mirror.url})
+def test_a_model_comes_from_hf_endpoint_once_for_every_home(forked_cli, notes, mirror, tmp_path):
+    first = forked_cli("add", notes, "--json", env={"HF_ENDPOINT": mirror.url})
     assert json.loads(first.stdout)["embedded"] == 2
     assert "/acme/tiny/resolve/main/model.safetensors" in mirror.asked
     mirror.asked.clear()
-    second = cli("add", notes, "--json", env={"HF_ENDPOINT": mirror.url, "SECOND_BRAIN_HOME": tmp_path / "other"})
+    second = forked_cli(
+        "add", notes, "--json", env={"HF_ENDPOINT": mirror.url, "SECOND_BRAIN_HOME": tmp_path / "other"}
+    )
     assert (json.loads(second.stdout)["embedded"], mirror.asked) == (2, [])
 
 
@@ -104,49 +107,54 @@ Brain().add(sys.argv[1])
 """
 
 
-def test_what_a_killed_download_left_goes_with_the_next(cli, notes, mirror, tiny_model, tmp_path, monkeypatch):
+def test_what_a_killed_download_left_goes_with_the_next(forked_cli, notes, mirror, tiny_model, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_ENDPOINT", mirror.url)
     weights = hashlib.sha256((tiny_model / "model.safetensors").read_bytes()).hexdigest()
-    subprocess.run([sys.executable, "-c", DIE_BEFORE_THE_WEIGHTS_ARE_MOVED, notes, weights], timeout=300)
+    Forked(DIE_BEFORE_THE_WEIGHTS_ARE_MOVED, notes, weights).wait(300)
     assert list(tmp_path.rglob("*.incomplete"))
-    assert json.loads(cli("add", notes, "--json").stdout)["embedded"] == 2
+    assert json.loads(forked_cli("add", notes, "--json").stdout)["embedded"] == 2
     assert list(tmp_path.rglob("*.incomplete")) == []
 
 
-def test_a_download_goes_through_the_proxy_and_then_serves_without_a_network(cli, notes, mirror, closed_port, tmp_path):
-    proxied = cli("add", notes, "--json", env={"HF_ENDPOINT": closed_port, "HTTP_PROXY": mirror.url})
+def test_a_download_goes_through_the_proxy_and_then_serves_without_a_network(
+    forked_cli, notes, mirror, closed_port, tmp_path
+):
+    proxied = forked_cli("add", notes, "--json", env={"HF_ENDPOINT": closed_port, "HTTP_PROXY": mirror.url})
     assert json.loads(proxied.stdout)["embedded"] == 2
     assert f"{closed_port}/acme/tiny/resolve/main/model.safetensors" in mirror.asked
     fresh = {"SECOND_BRAIN_HOME": tmp_path / "other", "SECOND_BRAIN_MODEL_CACHE": tmp_path / "other cache"}
-    assert json.loads(cli("add", notes, "--json", env={"HF_ENDPOINT": closed_port, **fresh}).stdout)["embedded"] == 2
+    assert (
+        json.loads(forked_cli("add", notes, "--json", env={"HF_ENDPOINT": closed_port, **fresh}).stdout)["embedded"]
+        == 2
+    )
 
 
-def test_a_private_certificate_is_refused_until_it_is_trusted(cli, notes, mirror, certificate):
-    refused = cli("add", notes, env={"HF_ENDPOINT": mirror.url})
+def test_a_private_certificate_is_refused_until_it_is_trusted(forked_cli, notes, mirror, certificate):
+    refused = forked_cli("add", notes, env={"HF_ENDPOINT": mirror.url})
     assert "certificate is not trusted" in refused.stdout
     assert mirror.asked == []
-    trusted = cli("add", notes, "--json", env={"HF_ENDPOINT": mirror.url, "SSL_CERT_FILE": certificate})
+    trusted = forked_cli("add", notes, "--json", env={"HF_ENDPOINT": mirror.url, "SSL_CERT_FILE": certificate})
     assert json.loads(trusted.stdout)["embedded"] == 2
 
 
-def test_a_name_that_no_hub_could_have_is_not_blamed_on_the_network(cli, notes, mirror):
-    result = cli("add", notes, env={"HF_ENDPOINT": mirror.url, "SECOND_BRAIN_EMBEDDER": "my models/a/b"})
+def test_a_name_that_no_hub_could_have_is_not_blamed_on_the_network(forked_cli, notes, mirror):
+    result = forked_cli("add", notes, env={"HF_ENDPOINT": mirror.url, "SECOND_BRAIN_EMBEDDER": "my models/a/b"})
     assert "my models/a/b is neither a folder nor a name on the model hub" in result.stdout
 
 
 @pytest.mark.parametrize(("status", "cause"), [(404, "has no safetensors for acme/tiny"), (503, "cannot be reached")])
-def test_a_missing_model_is_told_from_a_failing_hub(cli, notes, mirror, status, cause):
+def test_a_missing_model_is_told_from_a_failing_hub(forked_cli, notes, mirror, status, cause):
     mirror.failure = status
-    result = cli("add", notes, env={"HF_ENDPOINT": mirror.url})
+    result = forked_cli("add", notes, env={"HF_ENDPOINT": mirror.url})
     assert result.returncode == 0
     assert cause in result.stdout
     assert f"HTTP {status}" in result.stdout
 
 
 @pytest.mark.parametrize("hub", ["closed_port", "silent_port"])
-def test_without_models_keyword_search_answers_and_says_that_it_is_alone(cli, notes, hub, request):
+def test_without_models_keyword_search_answers_and_says_that_it_is_alone(forked_cli, notes, hub, request):
     endpoint = request.getfixturevalue(hub)
-    result = cli("ask", "--notes", notes, "--json", "When does the lease end?", env={"HF_ENDPOINT": endpoint})
+    result = forked_cli("ask", "--notes", notes, "--json", "When does the lease end?", env={"HF_ENDPOINT": endpoint})
     reply = json.loads(result.stdout)
     assert (result.returncode, reply["calibrated"], reply["embedded_fraction"]) == (0, False, 0)
     assert "31 March 2027" in reply["response_text"]
@@ -154,8 +162,8 @@ def test_without_models_keyword_search_answers_and_says_that_it_is_alone(cli, no
     assert "Traceback" not in result.stderr
 
 
-def test_doctor_names_the_models_that_cannot_be_had(cli, closed_port):
-    result = cli("doctor", "--json", env={"HF_ENDPOINT": closed_port})
+def test_doctor_names_the_models_that_cannot_be_had(forked_cli, closed_port):
+    result = forked_cli("doctor", "--json", env={"HF_ENDPOINT": closed_port})
     failed = {check["name"]: check["advice"] for check in json.loads(result.stdout)["checks"] if not check["ok"]}
     assert (result.returncode, list(failed)) == (1, ["embedder", "reranker", "reader"])
     assert "HF_ENDPOINT" in failed["embedder"]

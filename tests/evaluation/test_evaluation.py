@@ -100,6 +100,6 @@ def test_a_wrong_file_is_refused_with_the_cause(brain, tmp_path, name, text, cau
     assert cause in str(refusal.value)
 
 
-def test_the_command_draws_the_diagram_and_explain_names_the_signals(cli, questions):
-    assert "share right (| marks the mean confidence)" in cli("eval", questions).stdout
-    assert "closeness in meaning" in cli("ask", "--explain", "How much did the piano cost?").stdout
+def test_the_command_draws_the_diagram_and_explain_names_the_signals(forked_cli, questions):
+    assert "share right (| marks the mean confidence)" in forked_cli("eval", questions).stdout
+    assert "closeness in meaning" in forked_cli("ask", "--explain", "How much did the piano cost?").stdout

@@ -15,6 +15,7 @@ import pytest
 
 from second_brain import Brain
 from second_brain.errors import StorageError
+from tests.forked import Forked
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals, limits and deletion of open files")
 BRAIN = [sys.executable, "-m", "second_brain"]
@@ -87,8 +88,7 @@ def assert_equal_to_a_clean_build(home, notes):
 
 
 def die_at(notes, statement, time):
-    died = subprocess.run([sys.executable, "-c", DYING, notes, statement, str(time)], timeout=300)
-    assert died.returncode == -signal.SIGKILL
+    assert Forked(DYING, notes, statement, time).wait(300) == -signal.SIGKILL
 
 
 def top_passage(brain):

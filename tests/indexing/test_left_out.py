@@ -55,11 +55,11 @@ def test_drawing_data_and_dataview_queries_are_not_searched(brain, notes, write)
     assert not any("walrus" in source.text for source in brain.chat("walrus").sources)
 
 
-def test_status_counts_pictures_in_a_line_and_names_a_hidden_folder_once(cli, notes, write):
+def test_status_counts_pictures_in_a_line_and_names_a_hidden_folder_once(forked_cli, notes, write):
     for name in ("a.png", "img/b.JPG", ".trash/old.md", ".trash/older.md", "car.md"):
         write(name, TEXT)
-    assert "1 skipped" in cli("add", notes).stdout
-    assert cli("status").stdout.splitlines() == [
+    assert "1 skipped" in forked_cli("add", notes).stdout
+    assert forked_cli("status").stdout.splitlines() == [
         "1 note, 1 passage, 0 embedded.",
         f"  {notes}  (1 note)",
         "2 pictures not indexed.",

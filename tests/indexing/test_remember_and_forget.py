@@ -14,8 +14,8 @@ def files_holding(home, word):
     return [file.name for file in home.rglob("*") if file.is_file() and word in file.read_bytes().lower()]
 
 
-def test_the_next_question_finds_what_the_command_remembered(brain, cli):
-    saved = json.loads(cli("remember", "The spare key is with Dev.", "--tag", "flat", "--json").stdout)
+def test_the_next_question_finds_what_the_command_remembered(brain, forked_cli):
+    saved = json.loads(forked_cli("remember", "The spare key is with Dev.", "--tag", "flat", "--json").stdout)
     assert brain.chat("Who has the spare key?").sources[0].path == saved["path"]
     assert brain.read_note(saved["path"]).tags == ["flat"]
 
@@ -58,7 +58,7 @@ def test_a_new_note_is_found_under_the_name_of_a_forgotten_one(brain):
 
 
 @pytest.mark.parametrize("target", [".", "diary", "diary/may.md"])
-def test_forget_takes_the_words_out_of_every_file_in_the_home(brain, cli, home, notes, write, target):
+def test_forget_takes_the_words_out_of_every_file_in_the_home(brain, forked_cli, home, notes, write, target):
     write("car.md", "The car is blue.")
     write("diary/may.md", "An older zqxwalrus.")
     brain.add(notes)
@@ -68,7 +68,7 @@ def test_forget_takes_the_words_out_of_every_file_in_the_home(brain, cli, home, 
     with Brain(notes=notes) as alone:
         alone.sync()
     assert files_holding(home, b"xwalrus")
-    assert cli("forget", notes / target).stdout.startswith("Forgot ")
+    assert forked_cli("forget", notes / target).stdout.startswith("Forgot ")
     assert files_holding(home, b"xwalrus") == []
     assert brain.sync().notes == (target != ".")
     assert diary.read_text(encoding="utf-8") == text
@@ -107,11 +107,11 @@ def test_forgetting_what_is_not_indexed_is_refused(brain, notes):
         brain.forget(notes / "typo.md")
 
 
-def test_history_delete_takes_the_words_out_of_every_file_in_the_home(brain, cli, home):
+def test_history_delete_takes_the_words_out_of_every_file_in_the_home(brain, forked_cli, home):
     kept, doomed = brain.chat("Where is the car?"), brain.chat("Where is the zqxwalrus?")
     brain.chat("Is the zqxwalrus well?", doomed.session_id)
     assert files_holding(home, b"xwalrus")
-    assert cli("history", "delete", doomed.session_id[:8]).stdout == "Deleted 1 conversation.\n"
+    assert forked_cli("history", "delete", doomed.session_id[:8]).stdout == "Deleted 1 conversation.\n"
     assert files_holding(home, b"xwalrus") == []
     assert [entry.id for entry in brain.history()] == [kept.session_id]
 

@@ -21,13 +21,13 @@ def stdio_entry(client, printed):
 
 @pytest.mark.parametrize("client", ["vscode", "claude-code", "claude-desktop", "cursor"])
 def test_a_configuration_works_as_printed_with_no_shell_variables(
-    client, cli, write, notes, over_stdio, keywords_only, monkeypatch, home
+    client, forked_cli, write, notes, over_stdio, keywords_only, monkeypatch, home
 ):
     kept = write("Ana's $notes/Flat.md", "The lease ends in March.")
     write("Ana's $notes/diary/Monday.md", "The lease worries me.")
     write("Elsewhere.md", "Another lease.")
     limits = ["--notes", "notes/Ana's $notes", "--exclude", "diary", "--read-only"]
-    entry = stdio_entry(client, cli("mcp", "--print-config", client, *limits).stdout)
+    entry = stdio_entry(client, forked_cli("mcp", "--print-config", client, *limits).stdout)
     assert entry["args"][-5:] == ["--notes", str(kept.parent), "--exclude", str(kept.parent / "diary"), "--read-only"]
     assert entry["env"]["SECOND_BRAIN_HOME"] == str(home)
 
@@ -41,7 +41,7 @@ def test_a_configuration_works_as_printed_with_no_shell_variables(
     assert "remember" not in host.tools()
 
 
-def test_the_way_to_the_models_is_carried_over_but_no_secret_is(cli, write, notes):
+def test_the_way_to_the_models_is_carried_over_but_no_secret_is(forked_cli, write, notes):
     write("model/config.json", "{}")
     shell = {
         "HF_ENDPOINT": "https://mirror.example",
@@ -49,7 +49,7 @@ def test_the_way_to_the_models_is_carried_over_but_no_secret_is(cli, write, note
         "SECOND_BRAIN_MCP_TOKEN": "hunter2",
         "SECOND_BRAIN_EMBEDDER": "notes/model",
     }
-    printed = cli("mcp", "--print-config", "cursor", env=shell).stdout
+    printed = forked_cli("mcp", "--print-config", "cursor", env=shell).stdout
     variables = stdio_entry("cursor", printed)["env"]
     assert variables["HF_ENDPOINT"] == "https://mirror.example"
     assert variables["SECOND_BRAIN_EMBEDDER"] == str(notes / "model")
@@ -65,26 +65,28 @@ def test_the_way_to_the_models_is_carried_over_but_no_secret_is(cli, write, note
         ("cursor", {"SECOND_BRAIN_BASE_URL": "https://models.example/v1?key=hunter2"}),
     ],
 )
-def test_a_chat_model_that_needs_a_secret_is_left_out_whole_and_the_person_is_told(client, secret, cli):
-    result = cli("mcp", "--print-config", client, env=secret | {"SECOND_BRAIN_MODEL": "large"})
+def test_a_chat_model_that_needs_a_secret_is_left_out_whole_and_the_person_is_told(client, secret, forked_cli):
+    result = forked_cli("mcp", "--print-config", client, env=secret | {"SECOND_BRAIN_MODEL": "large"})
     assert "hunter2" not in result.stdout + result.stderr
     assert "SECOND_BRAIN_MODEL" not in stdio_entry(client, result.stdout)["env"]
     assert result.stderr.startswith(f"Left out as secret: {next(iter(secret))}.")
 
 
-def test_a_chat_model_that_needs_no_secret_is_carried_over(cli):
+def test_a_chat_model_that_needs_no_secret_is_carried_over(forked_cli):
     local = {"SECOND_BRAIN_MODEL": "small", "SECOND_BRAIN_BASE_URL": "http://models.example/v1"}
-    result = cli("mcp", "--print-config", "vscode", env=local | {"ANTHROPIC_API_KEY": "hunter2"})
+    result = forked_cli("mcp", "--print-config", "vscode", env=local | {"ANTHROPIC_API_KEY": "hunter2"})
     assert local.items() <= stdio_entry("vscode", result.stdout)["env"].items()
     assert "hunter2" not in result.stdout
     assert result.stderr == ""
 
 
 @pytest.mark.parametrize("client", ["vscode", "claude-code", "cursor"])
-def test_an_http_configuration_reaches_the_running_server(client, cli, examples_server, examples_home, over_http):
+def test_an_http_configuration_reaches_the_running_server(
+    client, forked_cli, examples_server, examples_home, over_http
+):
     port = urlsplit(examples_server.url).port
     arguments = ["--http", "--port", port, "--read-only", "--print-config", client]
-    result = cli("mcp", *arguments, env={"SECOND_BRAIN_HOME": examples_home})
+    result = forked_cli("mcp", *arguments, env={"SECOND_BRAIN_HOME": examples_home})
     if client == "claude-code":
         *start, url, flag, header = shlex.split(result.stdout)
         assert [*start, flag] == ["claude", "mcp", "add", "--transport", "http", "second-brain", "--header"]

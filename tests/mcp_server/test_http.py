@@ -75,14 +75,14 @@ def test_the_token_can_be_set_and_limits_hold_over_http(start_http, over_http, c
     assert not (home / "mcp-token").exists()
 
 
-def test_a_blank_token_setting_does_not_switch_the_token_off(cli, home):
-    result = cli("mcp", "--http", "--print-config", "cursor", env={"SECOND_BRAIN_MCP_TOKEN": " "})
+def test_a_blank_token_setting_does_not_switch_the_token_off(forked_cli, home):
+    result = forked_cli("mcp", "--http", "--print-config", "cursor", env={"SECOND_BRAIN_MCP_TOKEN": " "})
     token = (home / "mcp-token").read_text(encoding="utf-8")
     assert json.loads(result.stdout)["mcpServers"]["second-brain"]["headers"] == {"Authorization": f"Bearer {token}"}
 
 
-def test_a_port_in_use_gets_one_line(cli, examples_server):
-    result = cli("mcp", "--http", "--port", urlsplit(examples_server.url).port)
+def test_a_port_in_use_gets_one_line(forked_cli, examples_server):
+    result = forked_cli("mcp", "--http", "--port", urlsplit(examples_server.url).port)
     [line] = result.stderr.splitlines()
     assert result.returncode == 1
     assert line.startswith("Error: Cannot listen on 127.0.0.1:")
@@ -98,8 +98,8 @@ def test_a_port_in_use_gets_one_line(cli, examples_server):
         (["--print-config", "emacs"], "claude-desktop"),
     ],
 )
-def test_options_that_cannot_work_get_one_line(arguments, cause, cli):
-    result = cli("mcp", *arguments)
+def test_options_that_cannot_work_get_one_line(arguments, cause, forked_cli):
+    result = forked_cli("mcp", *arguments)
     [line] = result.stderr.splitlines()
     assert (result.returncode, result.stdout) == (2, "")
     assert cause in line

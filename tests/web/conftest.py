@@ -1,8 +1,11 @@
-"""A real `brain web` process, and a real Chromium to look at it."""
+"""The real server of `brain web`, and a real Chromium to look at it."""
 
 import json
+import queue
+import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -10,6 +13,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from second_brain import Brain
+from second_brain.web.server import PageServer
 from tests.stand_ins.council_fixtures import billing_note, remote_model  # noqa: F401
 
 DEADLINE_MILLISECONDS = 30_000
@@ -20,7 +25,7 @@ class Server:
     url: str
     origin: str
     token: str
-    process: subprocess.Popen
+    process: subprocess.Popen | None
 
 
 @pytest.fixture
@@ -29,16 +34,31 @@ def origins():
     return set()
 
 
+def in_a_thread(stack, notes):
+    server = PageServer(stack.enter_context(Brain(notes=notes)))
+    urls = queue.SimpleQueue()
+    running = stack.enter_context(ThreadPoolExecutor(1)).submit(server.run_on, 0, urls.put)
+    running.add_done_callback(lambda _: urls.put(None))
+    stack.callback(running.result)
+    stack.callback(server.handle_exit, signal.SIGTERM, None)
+    return urls.get() or running.result(), None
+
+
+def in_a_process(stack, notes):
+    command = [sys.executable, "-m", "second_brain", "web", "--port", "0", "--json"]
+    process = stack.enter_context(subprocess.Popen(command + ["--notes", notes] * bool(notes), stdout=subprocess.PIPE))
+    stack.callback(process.kill)
+    return json.loads(process.stdout.readline())["url"], process
+
+
 @pytest.fixture
-def serve(home, tmp_path, origins):
-    """Start `brain web ARGUMENTS` with the variables as they now are, and wait until it listens."""
+def serve(home, tmp_path, origins, monkeypatch):
+    """Start a server with the variables as they now are. `own_process` runs `brain web`, which takes seconds longer."""
+    monkeypatch.chdir(tmp_path)
     with ExitStack() as stack:
 
-        def serve(*arguments):
-            command = [sys.executable, "-m", "second_brain", "web", "--port", "0", "--json", *map(str, arguments)]
-            process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE))
-            stack.callback(process.kill)
-            url = json.loads(process.stdout.readline())["url"]
+        def serve(notes=None, *, own_process=False):
+            url, process = (in_a_process if own_process else in_a_thread)(stack, notes)
             origin, _, token = url.partition("/#token=")
             origins.add(origin)
             return Server(url, origin, token, process)

@@ -24,8 +24,8 @@ def connect(serve, notes):
     """Start a server over `notes`, and give a client that has its token."""
     with ExitStack() as stack:
 
-        def connect():
-            server = serve("--notes", notes)
+        def connect(**options):
+            server = serve(notes, **options)
             headers = {"Authorization": f"Bearer {server.token}"}
             client = httpx2.Client(base_url=server.origin, headers=headers, timeout=60, trust_env=False)
             client.server = server
@@ -201,7 +201,7 @@ def test_a_debate_streams_outlives_its_page_and_is_joined_rather_than_repeated(h
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
 def test_ctrl_c_ends_the_server_quietly_in_the_middle_of_a_debate(held_chair, connect, capfd):
-    api = connect()
+    api = connect(own_process=True)
     with api.stream("POST", "/api/council", json={"request": CLEAR, "interactive": False}) as response:
         stream = events(response)
         assert [next(stream)[0], next(stream)[0]] == ["session", "exchange"]
@@ -227,7 +227,7 @@ def test_a_planned_goal_runs_only_once_that_very_plan_is_approved(anthropic_serv
 
 def test_a_call_cut_off_by_a_crash_is_settled_from_the_next_server(home, tmp_path, connect):
     plan = plans.hanging_call(home, sent := tmp_path / "sent")
-    api = connect()
+    api = connect(own_process=True)
     run = approve(api, api.post("/api/runs", json={"plan": plan}).json())
     while not sent.exists():
         assert api.get(f"/api/runs/{run['run_id']}").json()["status"] == "running"

@@ -1,14 +1,13 @@
 """The Plans view in Chromium, with a stand-in for the chat model."""
 
 import json
-import subprocess
-import sys
 import time
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.forked import BRAIN, Forked
 from tests.stand_ins.chat_server import Reply
 from tests.stand_ins.plans import FIBONACCI, SOURCE, failing, hanging_call, step, wider
 
@@ -95,12 +94,12 @@ def test_a_plan_file_is_shown_as_text_and_its_run_is_followed_and_cancelled(anth
 def test_a_run_that_crashed_is_resumed_once_its_cut_off_call_is_settled(home, tmp_path, page, open_plans):
     sent, plan = tmp_path / "sent", tmp_path / "plan.json"
     plan.write_text(json.dumps(hanging_call(home, sent)), encoding="utf-8")
-    command = [sys.executable, "-m", "second_brain", "run", str(plan), "--yes"]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        deadline = time.monotonic() + 120
-        while not (sent.exists() and sent.stat().st_size) and process.poll() is None and time.monotonic() < deadline:
-            time.sleep(0.05)
-        process.kill()
+    process = Forked(BRAIN, "run", plan, "--yes")
+    deadline = time.monotonic() + 120
+    while not (sent.exists() and sent.stat().st_size) and process.poll() is None and time.monotonic() < deadline:
+        time.sleep(0.05)
+    process.kill()
+    process.wait()
     open_plans()
     expect(page.get_by_text("no plan can be drafted")).to_be_visible()
     page.locator("a[href^='#/plans/']").click()

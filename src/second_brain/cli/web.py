@@ -19,7 +19,7 @@ def web(
     """Open a local page for answers, councils and plans."""
     import webbrowser
 
-    from second_brain.web.server import serve
+    from second_brain.web.server import PageServer
 
     def listening(url: str) -> None:
         if as_json:
@@ -31,7 +31,7 @@ def web(
 
     try:
         with options.open_brain(notes) as brain:
-            serve(brain, port, listening)
+            PageServer(brain).run_on(port, listening)
     except KeyboardInterrupt:
         # Threads may still be waiting for a model. Every turn so far is recorded, so nothing needs them to finish.
         os._exit(130)

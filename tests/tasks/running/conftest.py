@@ -1,5 +1,4 @@
 import json
-import subprocess
 import sys
 import threading
 from collections import defaultdict
@@ -7,11 +6,11 @@ from collections import defaultdict
 import pytest
 
 from second_brain import Brain
+from tests.forked import Forked
 from tests.tasks.running.steps import DEADLINE
 
 DRIVE = """
-import gc, sys, second_brain
-gc.disable()  # The libraries load sooner.
+import sys, second_brain
 with second_brain.Brain() as brain:
     brain.run(sys.argv[1])
 """
@@ -82,7 +81,7 @@ class Gates:
 
 @pytest.fixture
 def gates(openai_server, monkeypatch):
-    # Every process loads the model's SDK, and OpenAI's loads seconds sooner than Anthropic's.
+    # A forked process has OpenAI's SDK loaded already, and not Anthropic's.
     monkeypatch.setenv("SECOND_BRAIN_MODEL_CONCURRENCY", "8")
     monkeypatch.setenv("SECOND_BRAIN_CONTEXT_TOKENS", "32000")
     monkeypatch.setenv("SECOND_BRAIN_MOST_REPLANS", "0")
@@ -97,7 +96,7 @@ def drive():
     started = []
 
     def drive(run_id, before=""):
-        started.append(subprocess.Popen([sys.executable, "-c", before + DRIVE, run_id]))
+        started.append(Forked(before + DRIVE, run_id))
         return started[-1]
 
     yield drive

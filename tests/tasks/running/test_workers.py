@@ -12,9 +12,10 @@ from second_brain.storage.postgres import Postgres
 from second_brain.tasks.workers.jobs import NOT_BEGUN, Jobs
 from second_brain.tasks.workers.leases import Leases
 from second_brain.tasks.workers.queues import Queues
+from tests.forked import BRAIN, Forked
 from tests.tasks.running.steps import DEADLINE, SEND, append, approved, gated, plan, ran, save, statuses, step, until
 
-WORK = "from second_brain.cli.app import main; main()"
+WORK = ["worker", "--lease", "2"]
 STALL_BEFORE_A_WRITE = """
 import os, pathlib, signal
 replace = pathlib.Path.replace
@@ -42,10 +43,13 @@ def start_worker(postgres, monkeypatch, tmp_path):
     monkeypatch.setenv("SECOND_BRAIN_WORKERS", "true")
     started = []
 
-    def start_worker(before=""):
+    def start_worker(before="", *, forked=True):
         log = tmp_path / f"worker-{len(started)}"
-        with log.open("wb") as file:
-            process = subprocess.Popen([sys.executable, "-c", before + WORK, "worker", "--lease", "2"], stderr=file)
+        if forked:
+            process = Forked(before + BRAIN, *WORK, stderr=log)
+        else:
+            with log.open("wb") as file:
+                process = subprocess.Popen([sys.executable, "-c", before + BRAIN, *WORK], stderr=file)
         started.append(process)
         process.said = lambda: log.read_text(encoding="utf-8")
         until(lambda: "Working for" in process.said() or process.poll() is not None)
@@ -76,7 +80,7 @@ def test_a_run_says_that_it_has_no_worker_and_can_be_cancelled_or_go_on(start_wo
     until(lambda: all("`brain worker`" in (brain.run_status(each).error or "") for each in (kept, cancelled)))
     brain.cancel_run(cancelled)
 
-    worker = start_worker()
+    worker = start_worker(forked=False)
     report = brain.run(kept)
     assert (report.status, report.error, text_of(report, "out")) == ("succeeded", None, "x")
     assert not list(Path(brain.run_status(cancelled).workspace).iterdir())
