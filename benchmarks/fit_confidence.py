@@ -17,11 +17,10 @@ PULL = 0.3
 # A signal that is set in fewer of the cases is kept if it points the right way: no one kind has enough to judge it.
 RARE = 0.01
 # A signal that can only be bad news may not be fitted as good news, nor the other way round.
-DIRECTIONS = dict.fromkeys("shown relevance similarity lead passage_words all_words reader".split(), 1) | dict.fromkeys(
-    """unknown_words name_missing number_missing negation_missing value_missing swapped one_missing
-    other_subject other_speaker outside_period rivals""".split(),
-    -1,
-)
+GOOD_NEWS = "shown relevance similarity lead passage_words all_words on_subject reader"
+BAD_NEWS = """unknown_words name_missing number_missing negation_missing value_missing swapped one_missing
+    other_subject other_speaker said_by_another outside_period rivals off_subject"""
+DIRECTIONS = dict.fromkeys(GOOD_NEWS.split(), 1) | dict.fromkeys(BAD_NEWS.split(), -1)
 
 
 @dataclass

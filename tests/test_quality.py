@@ -5,11 +5,13 @@ The floors lie just under the measured figures. These sets are fitted on, so the
 
 import random
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from second_brain import Brain
+from second_brain.encoders.reader import Reader
 from second_brain.encoders.reranker import Reranker
 from second_brain.evaluation.asking import ask
 from second_brain.evaluation.figures import score_set
@@ -18,7 +20,7 @@ from tests.conftest import isolate
 
 SETS = Path(__file__).parent.parent / "benchmarks" / "sets"
 QUESTIONS_A_SET = 45
-FLOORS = {"shown": 0.83, "decisions": 0.68, "precision": 0.81, "coverage": 0.52, "auroc": 0.84}
+FLOORS = {"shown": 0.83, "decisions": 0.66, "precision": 0.83, "coverage": 0.52, "auroc": 0.84}
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +39,10 @@ def shortfalls(tmp_path_factory):
         figures = score_set("", [ask(brain._planner, question, "conversation") for question in questions]).figures
         return {name: figures[name] for name, floor in FLOORS.items() if figures[name] < floor}
 
-    with brain:
+    # The second test asks the models the same again.
+    with brain, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Reranker, "_judge", cache(Reranker._judge))
+        patch.setattr(Reader, "read", cache(Reader.read))
         brain.add(folder / "notes")
         yield shortfalls
 

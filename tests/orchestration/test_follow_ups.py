@@ -24,6 +24,22 @@ def test_a_pronoun_takes_the_last_subject(examples):
     assert "chicken" in reply.answer
 
 
+@pytest.mark.parametrize("question", ["how long does it keep?", "which dish do I use?"])
+def test_a_follow_up_stays_in_its_note_though_another_fits_its_words_better(brain, notes, write, question):
+    write("Lasagne.md", "# Lasagne\n\nBake at 190C. Goes in the blue enamel dish. Leftovers keep for three days.\n")
+    write("Pickles.md", "# Pickles\n\nHow long does it keep? It keeps for a year. Use a glass dish to salt them.\n")
+    brain.add(notes)
+    assert talk(brain, "What temperature for the lasagne?", question).sources[0].title == "Lasagne"
+
+
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [("Who owns Juniper?", "when is he on leave?"), ("How do I rename photos in Emacs?", "how do I save them?")],
+)
+def test_a_pronoun_that_could_mean_several_things_is_left_as_typed(examples, first, then):
+    assert talk(examples, first, then).resolved_query.startswith(then)
+
+
 def test_why_asks_for_the_reason_behind_the_last_answer(examples):
     reply = talk(examples, "Did we keep billing in the monolith?", "why?")
     assert reply.resolved_query == "Why did we keep billing in the monolith?"

@@ -67,6 +67,7 @@ class FollowUp(Contract):
     """What the conversation so far adds to a query."""
 
     context: Text = Field("", description="Earlier words, searched at a lower weight.")
+    leaning: float = Field(0.6, ge=0, le=1, description="The chance that the query leans on the context.")
     chosen: Text = Field("", description="The option that the person picked.")
     rejected: Text = Field("", description="An answer that came from the wrong note.")
     asked_back: bool = Field(False, description="The last reply was a question, so do not ask it again.")

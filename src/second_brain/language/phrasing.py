@@ -17,7 +17,8 @@ _WEEKDAYS = frozenset("monday tuesday wednesday thursday friday saturday sunday"
 _DETERMINERS = frozenset("the a an my our your his her their its this that these those".split())
 _BEFORE_NOUNS = _DETERMINERS | set("of for about in on at with from is are was were what which many much".split())
 _BEFORE_VERBS = frozenset("i we you he she they it to who".split())
-_PRONOUNS = frozenset("it its they them their he him his she her".split())
+PERSONAL_PRONOUNS = frozenset("he him his she her".split())
+_PRONOUNS = PERSONAL_PRONOUNS | set("it its they them their".split())
 _POINTERS = frozenset("this that these those".split())
 # In "is the shop still open?", what is said of a thing follows it with no small word between.
 _PREDICATE = re.compile(

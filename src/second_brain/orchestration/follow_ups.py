@@ -6,14 +6,24 @@ from dataclasses import dataclass, field, replace
 
 from second_brain.contracts import ConversationTurn, FollowUp
 from second_brain.contracts.context_packet import MAX_QUERY_CHARACTERS
-from second_brain.language.phrasing import bare, loose_pronoun, names_in, noun_phrases, subject_words, unnamed_things
-from second_brain.language.terms import stem, terms
+from second_brain.language.phrasing import (
+    PERSONAL_PRONOUNS,
+    bare,
+    loose_pronoun,
+    names_in,
+    noun_phrases,
+    subject_words,
+    unnamed_things,
+)
+from second_brain.language.terms import terms
+from second_brain.orchestration.leaning import leaning_of
 from second_brain.orchestration.options import offered_options, picked_options
 from second_brain.orchestration.wording import SAY_MORE
 
 REMEMBERED_TURNS = 12
 _CONTEXT_WORDS = 60
 _PLAIN_QUESTION_WORDS = 4
+_LEANS, _SURELY_LEANS = 0.3, 0.8
 _ACKNOWLEDGEMENT = re.compile(
     r"^(?:(?:ok(?:ay)?|thanks?(?: you)?|great|cool|right|i see|got it|good to know|wow|hmm+|oh|so"
     r"|then|also)\b[\s,.!]*)+",
@@ -32,6 +42,7 @@ _MORE = re.compile(
     r"(?:yes,? )?(?:please )?(?:(?:show|tell|give) (?:me )?)?(?:more|go on|continue|next|the rest)\b(?:,? please)?\W*",
     re.IGNORECASE,
 )
+_THE_OTHER = re.compile(r"the other( \w+){0,2}\W*", re.IGNORECASE)
 _CITATION = re.compile(r"^\[\d\] .*$|\[\d\]", re.MULTILINE)
 _ABOUT_THE_ANSWER = frozenset("example examples come one another elaborate go detail sure mean".split())
 
@@ -78,31 +89,25 @@ def _meaning(query: str, previous: Meaning | None, reply: ConversationTurn | Non
         return _again(previous, parts_shown=previous.follow_up.parts_shown + 1)
     if terms(query) == terms(previous.query):
         return replace(_again(previous, asked_back=asked_back, parts_shown=0), query=query)
-    if rest.lower().startswith("the other") and chosen in previous.options:
+    the_other = _THE_OTHER.fullmatch(rest)
+    if the_other and chosen in previous.options:
         return _picking(previous, previous.options[previous.options.index(chosen) - 1], previous.options)
-    if rest.lower().startswith("the other"):
+    if the_other and (correction or previous.options):
         return Meaning(previous.query, rest.strip(" ?.!"), FollowUp(rejected=reply.content, asked_back=not options))
     if asked_back and len(subject_words(rest)) <= 2 and _names_the_unnamed(previous.query, rest):
         return Meaning(_naming(previous.query, rest), "", FollowUp(asked_back=True))
     answered = reply.action_taken != "fallback" and not options
     answer = " ".join(_CITATION.sub("", reply.content).split()[: _CONTEXT_WORDS * answered])
     context = f"{previous.shown} {answer}"
-    meaning = _rewritten(rest, previous, answer, continues=bool(lead), corrects=bool(correction))
-    # Only a whole question that shares no word with the last exchange is a change of subject.
-    own = {stem(word) for word in subject_words(rest)}
-    if (
-        not meaning
-        and own.isdisjoint(terms(context))
-        and _WHOLE_QUESTION.match(rest)
-        and (len(own) > 1 or noun_phrases(rest))
-    ):
-        return Meaning(query)
-    meaning = meaning or Meaning(query)
+    meaning = _rewritten(rest, previous, answer, continues=bool(lead), corrects=bool(correction)) or Meaning(query)
     # A new name must not be pulled back to the old one.
     new_name = set(names_in(meaning.query)) - set(names_in(f"of {context}", at_start=True))
     swapped = lead and not meaning.subject and set(names_in(previous.query)) - set(names_in(meaning.query))
-    follow_up = FollowUp(context="" if swapped else context, chosen="" if swapped or new_name else chosen)
-    return Meaning(meaning.query[:MAX_QUERY_CHARACTERS], meaning.subject, follow_up, previous.options)
+    leaning = leaning_of(query)
+    keeps_pick = leaning >= _LEANS and not (swapped or new_name)
+    subject = meaning.subject or _subject(previous) * (meaning.query == query and leaning >= _SURELY_LEANS)
+    follow_up = FollowUp(context="" if swapped else context, leaning=leaning, chosen=chosen * keeps_pick)
+    return Meaning(meaning.query[:MAX_QUERY_CHARACTERS], subject, follow_up, previous.options)
 
 
 def _picking(previous: Meaning, chosen: str, options: tuple[str, ...]) -> Meaning:
@@ -114,7 +119,7 @@ def _again(previous: Meaning, **changes: object) -> Meaning:
 
 
 def _rewritten(rest: str, previous: Meaning, answer: str, *, continues: bool, corrects: bool) -> Meaning | None:
-    """The question made whole, or None when it stands by itself."""
+    """The question made whole, where that is safe. Elsewhere the context does the work."""
     own, subject = subject_words(rest), _subject(previous)
     if not set(own) - _ABOUT_THE_ANSWER:
         if re.match(r"why|how come", rest, re.IGNORECASE):
@@ -123,35 +128,39 @@ def _rewritten(rest: str, previous: Meaning, answer: str, *, continues: bool, co
             return Meaning(_adding(previous.query, "example"), previous.subject)
         if re.search(r"\b(more|else|elaborate|go on)\b", rest, re.IGNORECASE) and subject:
             return Meaning(f"Tell me about {subject}")
-    if subject and (pronoun := loose_pronoun(rest)):
-        word = bare(pronoun[0])
-        # In long questions the guess at the subject is too often wrong to be written into them.
-        if max(len(subject_words(previous.query)), len(own) + 1, len(subject.split())) > _PLAIN_QUESTION_WORDS:
-            return Meaning(rest, subject)
-        if word in ("he", "him", "his", "she", "her"):
-            subject = next(iter(names_in(previous.shown) + names_in(answer, at_start=True)), subject)
-        elif re.match(r"what (did|do|does|am|have|has|should)\b", previous.query, re.IGNORECASE):
-            # "It" is then the thing in the answer, which only the context has.
-            return Meaning(rest, subject)
-        return Meaning(_in_place_of(pronoun, subject))
+    if pronoun := loose_pronoun(rest):
+        meant = _meant_by(bare(pronoun[0]), previous, answer)
+        plain = meant and len(own) < _PLAIN_QUESTION_WORDS
+        return Meaning(_in_place_of(pronoun, meant)) if plain else Meaning(rest, subject)
     if continues and own and not _WHOLE_QUESTION.match(rest):
-        fragment = rest.strip(" ?.!")
-        if (which := re.fullmatch(r"the (.+) one", fragment)) and not names_in(previous.query) and " " in subject:
-            return Meaning(previous.query.replace(subject, f"the {which[1]} {subject.split()[-1]}"))
-        new, old = names_in(fragment, at_start=True), names_in(previous.query)
-        if new and re.search("['’]s$", fragment) and re.search(r"\b(my|our)\b", previous.query):
-            return Meaning(re.sub(r"\b(my|our)\b", lambda _: fragment, previous.query, count=1))
-        if old and len(own) <= max(len(new), 1) + ("one" in own) and (new or len(fragment.split()) == 1):
-            return Meaning(previous.query.replace(old[-1], new[0] if new else fragment))
-        if len(own) <= 2 and (new or corrects or re.match(r"(in|on|for|at|last|this|during) ", fragment)):
-            return Meaning(_adding(previous.query, fragment))
-        plain = len(own) <= _PLAIN_QUESTION_WORDS and len(fragment.split()) <= 2 * _PLAIN_QUESTION_WORDS
-        return Meaning(f"What about {fragment}?" if plain else rest, subject)
-    if not own:
-        return Meaning(_adding(rest, subject))
-    points = any(not phrase.lower().startswith("the ") for phrase in unnamed_things(rest))
-    verb_alone = len(own) == 1 and re.fullmatch(r"(who|what) \w+\W*", rest, re.IGNORECASE)
-    return Meaning(rest, subject) if points or verb_alone else None
+        return _continued(rest.strip(" ?.!"), previous, corrects=corrects)
+    return None if own else Meaning(_adding(rest, subject))
+
+
+def _meant_by(pronoun: str, previous: Meaning, answer: str) -> str:
+    """Empty unless only one thing can be meant."""
+    if pronoun in PERSONAL_PRONOUNS:
+        names = set(names_in(previous.shown)) or set(names_in(answer, at_start=True))
+        return names.pop() if len(names) == 1 and not previous.query.lower().startswith("who") else ""
+    phrases = [phrase for phrase in noun_phrases(previous.query) if subject_words(phrase)]
+    # After "how do I…" or "what did I…", "it" is the deed or the answer.
+    is_plain = len(phrases) == 1 and not re.search(r"\b(i|we)\b", previous.query, re.IGNORECASE)
+    return phrases[0] if is_plain else ""
+
+
+def _continued(fragment: str, previous: Meaning, *, corrects: bool) -> Meaning:
+    """ "And Tom?" asks the last question of somebody else, and "and in May?" of another time."""
+    own, subject = subject_words(fragment), _subject(previous)
+    new, old = names_in(fragment, at_start=True), names_in(previous.query)
+    if (which := re.fullmatch(r"the (.+) one", fragment)) and not old and " " in subject:
+        return Meaning(previous.query.replace(subject, f"the {which[1]} {subject.split()[-1]}"))
+    if new and re.search("['’]s$", fragment) and re.search(r"\b(my|our)\b", previous.query):
+        return Meaning(re.sub(r"\b(my|our)\b", lambda _: fragment, previous.query, count=1))
+    if old and len(own) <= max(len(new), 1) + ("one" in own) and (new or len(fragment.split()) == 1):
+        return Meaning(previous.query.replace(old[-1], new[0] if new else fragment))
+    if len(own) <= 2 and (new or corrects or re.match(r"(in|on|for|at|last|this|during) ", fragment)):
+        return Meaning(_adding(previous.query, fragment))
+    return Meaning(f"What about {fragment}?", subject)
 
 
 def _in_place_of(pronoun: re.Match[str], subject: str) -> str:

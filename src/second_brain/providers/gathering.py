@@ -33,6 +33,7 @@ _EMBEDDED_ON_THE_SPOT = 16
 _LINKING_PASSAGES = 5
 # A list or a piece of code is followed this many passages each way.
 _SECTION_REACH = 50
+_FOLLOW_UP_REACH = 6
 COLUMNS = """p.*, n.path, n.signature, n.title, n.own_title, n.language, n.aliases, n.speakers, n.generated,
     n.private, n.digest AS note_digest,
     (SELECT max(position) + 1 FROM passages WHERE note = n.id) AS note_passages"""
@@ -149,6 +150,7 @@ class IndexProvider(ABC, Generic[T]):
         if query.context:
             mixed = None if vector is None or context_vector is None else vector + CONTEXT_WEIGHT * context_vector
             ids += find(result.terms + context, mixed, condition, query.limit // 2)
+            ids += _around(db, find(context, context_vector, condition, 1), condition)
         if query.period:
             ids += find(result.terms, vector, condition & _during(query.period), query.limit // 2)
             result.dated_span = view.dated_span(db)
@@ -219,6 +221,14 @@ def _load(db: Tables, ids: list[int], provider: str) -> dict[int, _Found]:
         f"SELECT {COLUMNS} FROM passages p CROSS JOIN notes n ON n.id = p.note WHERE p.id IN ({listed}) ORDER BY p.id"
     )
     return {row["id"]: _found(row, provider) for row in rows}
+
+
+def _around(db: Tables, ids: list[int], condition: Condition) -> list[int]:
+    """A follow-up is mostly answered near the last answer, in words that no search for it would find."""
+    near = f"""SELECT p.id FROM passages last CROSS JOIN notes n ON n.id = last.note
+        CROSS JOIN passages p ON p.note = n.id WHERE last.id IN ({", ".join(map(str, ids)) or "NULL"})
+        AND abs(p.position - last.position) <= {_FOLLOW_UP_REACH} AND ({condition.sql})"""
+    return [row[0] for row in db.execute(near, condition.values)]
 
 
 def _during(period: Period) -> Condition:

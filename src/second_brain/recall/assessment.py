@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from second_brain.contracts import Findings, RetrievalRequest, TraceStage
+from second_brain.contracts import Findings, FollowUp, RetrievalRequest, TraceStage
 from second_brain.encoders.embedder import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
 from second_brain.encoders.reader import ENGLISH_READER
 from second_brain.encoders.service import RerankService
@@ -36,6 +36,9 @@ class Assessor:
     def assess(
         self, request: RetrievalRequest, question: Question, result: SearchResult, stages: list[TraceStage]
     ) -> Report:
+        if question.earlier and result.language != ENGLISH:
+            # Only English turns can be told to stand alone.
+            question = replace(question, leaning=max(question.leaning, FollowUp().leaning))
         match = Match(replace(question, text=result.text), result)
         shortlist = self.ranker.rank(request, match, result, stages)
         searched = request.query.replace(question.text, result.text)

@@ -9,6 +9,7 @@ from second_brain.contracts import (
     BranchCodes,
     ConfidenceSummary,
     ContextPacket,
+    FollowUp,
     NextAction,
     ReasonCode,
     RetrievalFilters,
@@ -89,9 +90,9 @@ class RecallOrchestrator:
         return response
 
     def _ask(self, provider: MemoryProvider, request: RetrievalRequest, trace: RetrievalTrace) -> Report:
-        context = request.follow_up.context if request.follow_up else ""
+        follow_up = request.follow_up or FollowUp()
         today = day_of(request.now or datetime.now())
-        question = understand(" ".join(request.query.split()), context, today, self.config.date_order)
+        question = understand(" ".join(request.query.split()), follow_up, today, self.config.date_order)
 
         def search(query: SearchQuery) -> SearchResult:
             with timed(trace.stages, "search", 0) as stage:
@@ -103,8 +104,8 @@ class RecallOrchestrator:
             return result
 
         def attempt(question: Question, filters: RetrievalFilters | None) -> Report:
-            result = search(SearchQuery(question.text, _POOL[request.mode], context, filters, question.period))
-            return self._assessor.assess(request, question, result, trace.stages)
+            query = SearchQuery(question.text, _POOL[request.mode], question.earlier, filters, question.period)
+            return self._assessor.assess(request, question, search(query), trace.stages)
 
         if question.kind == "listing" and question.period:
             report = list_period(request, question.period, search)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
 
+from second_brain.contracts import FollowUp
 from second_brain.language.periods import Period, find_period
 from second_brain.language.phrasing import loose_pronoun, names_in, subject_words, unnamed_things
 from second_brain.language.terms import fold, stem, terms
@@ -66,7 +67,9 @@ class Question:
     """Whether it may ask what a thing is, as "what is a CRDT?" and a bare "CRDT" do."""
 
     earlier: str = ""
-    """The conversation's last exchange, if the question leans on it."""
+    """The conversation's last exchange."""
+    leaning: float = 0.0
+    """The chance that the question leans on it."""
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -77,7 +80,8 @@ class Question:
         return replace(self, text=self.undated if self.kind == "answer" else self.text, period=None)
 
 
-def understand(query: str, context: str, today: date, date_order: str | None) -> Question:
+def understand(query: str, follow_up: FollowUp, today: date, date_order: str | None) -> Question:
+    context = follow_up.context
     period = find_period(query, today, date_order)
     undated = query
     if period:
@@ -110,4 +114,5 @@ def understand(query: str, context: str, today: date, date_order: str | None) ->
         undated=undated,
         defines=bool(_DEFINITION.match(folded)) or (wants == "keywords" and len(text.split()) <= 3),
         earlier=context,
+        leaning=follow_up.leaning * bool(context),
     )

@@ -21,6 +21,7 @@ _PENALTIES = {"links": 0.8, "properties": 0.25}
 _READ_FOR_SPEAKERS = 16
 _READ_FOR_SENTENCES = 6
 _ANOTHER_SUBJECT = 0.6
+_SUBJECT_SHARPNESS = 6
 _CONVINCING_LOGIT = 2
 _HOPELESS_LOGIT = -5
 _LOOKING_BACK = re.compile(r"\b[Ll]ast (?:month|year)\b|\b(?:weeks|month) ago\b")
@@ -34,6 +35,8 @@ class Ranked:
     logit: float | None = None
     """The cross-encoder's score, if it was asked."""
     verdict: Verdict | None = None
+    on_subject: float = 0.0
+    """From 0 to 1: how surely its note is the one that the conversation was about."""
 
 
 def in_period(question: Question, hit: Hit) -> bool | None:
@@ -61,14 +64,15 @@ def fuse(hits: Sequence[Hit], match: Match, weights: Ranking, embedder: str | No
     question = match.question
     meaning = weights.multilingual_similarity if embedder == MULTILINGUAL_EMBEDDER else weights.similarity
     unembedded = min((hit.similarity for hit in hits if hit.similarity is not None), default=0.0)
-    ranked = []
+    ranked, subjects = [], _subjects(hits, meaning)
     for hit in hits:
         score = hit.keyword + meaning * (unembedded if hit.similarity is None else hit.similarity)
-        score += weights.context * (hit.context_keyword + meaning * hit.context_similarity)
+        fits_context = hit.context_keyword + meaning * hit.context_similarity
+        score += question.leaning**0.5 * (weights.context * fits_context + weights.subject * subjects[hit.note])
         if question.period and hit.date and (hit.dated or question.period.relative) and in_period(question, hit):
             score += weights.period * (0.75 if question.period.days_after(hit.date) else 1)
         score -= _PENALTIES.get(hit.kind, 0)
-        ranked.append(Ranked(hit, score, score))
+        ranked.append(Ranked(hit, score, score, on_subject=subjects[hit.note]))
     _sort(ranked)
     for entry in ranked[: _READ_FOR_SPEAKERS * bool(match.speakers)]:
         own = [u for u in match.units(entry.hit) if u.speaker == match.subject and FIRST_PERSON.search(u.text)]
@@ -77,6 +81,15 @@ def fuse(hits: Sequence[Hit], match: Match, weights: Ranking, embedder: str | No
         )
     _sort(ranked)
     return ranked
+
+
+def _subjects(hits: Sequence[Hit], meaning: float) -> dict[str, float]:
+    """Each note's fit to the last exchange, where the best has 1. Outside a conversation all have 0."""
+    fits = {hit.note: 0.0 for hit in hits}
+    for hit in hits:
+        fits[hit.note] = max(fits[hit.note], hit.context_keyword + meaning * hit.context_similarity)
+    best = max(fits.values(), default=0.0)
+    return {note: (fit / best) ** _SUBJECT_SHARPNESS if best else 0.0 for note, fit in fits.items()}
 
 
 def narrowed(ranked: list[Ranked], follow_up: FollowUp, match: Match) -> list[Ranked]:

@@ -17,6 +17,7 @@ from second_brain.recall.settings import THOROUGH, WIDE, Cascade, Ranking
 from second_brain.recall.timing import timed
 
 _PROFILES: dict[str, Profile] = {ENGLISH_RERANKER: "english", MULTILINGUAL_RERANKER: "multilingual"}
+_LEANS = 0.2
 
 
 @dataclass
@@ -58,7 +59,7 @@ class Ranker:
             if isinstance(self._models, VoyageRerankService):
                 self._rerank_remotely(shortlist, self._models, stages)
             if not shortlist.reranker:
-                wide = match.speakers or match.question.earlier or result.embedded_fraction < 1
+                wide = match.speakers or match.question.leaning > _LEANS or result.embedded_fraction < 1
                 self._rerank(shortlist, THOROUGH if request.mode == "accurate" else WIDE if wide else Cascade(), stages)
         if not (result.ranked or shortlist.reranker):
             prefer_whole_sentences(shortlist.ranked, match, self.weights)

@@ -6,7 +6,7 @@ from pathlib import Path
 # Below this confidence the notes are said to lack the answer, and below the second if no note has a thing asked about.
 # benchmarks/fit_answers.py counts the answerable questions that this denies.
 RELEVANT = 0.08
-RELEVANT_THOUGH_UNMENTIONED = 0.22
+RELEVANT_THOUGH_UNMENTIONED = 0.27
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,8 @@ class Ranking:
     similarity: float = 1.8
     multilingual_similarity: float = 0.9
     sentence: float = 0.3
-    context: float = 0.7
+    context: float = 0.8
+    subject: float = 0.4
     period: float = 0.5
     self_report: float = 0.5
     reranker: float = 0.15

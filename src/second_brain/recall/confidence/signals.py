@@ -15,10 +15,12 @@ from second_brain.recall.reranking import Shortlist
 
 Signals = dict[str, float]
 _SUREST = 0.02
+_NO_MATCH = -11
 MEANINGS = {
     "shown": "the chance that, of all that was read, the words shown are those that answer",
     "states": "how well the passage meets each word of the question, as the reranker reads it",
     "relevance": "the reranker's score for the passage",
+    "other_notes": "the reranker's score for the best other note",
     "similarity": "closeness in meaning",
     "lead": "the passage's lead over the fourth",
     "passage_words": "share of the question's words in the passage",
@@ -31,10 +33,13 @@ MEANINGS = {
     "swapped": "the note has another number, owner or thing in the place of the one asked about",
     "one_missing": "the note has every word of the question but one",
     "other_subject": "more of the question is said of somebody else",
+    "said_by_another": "more of the question is said by another speaker",
     "other_speaker": "the likeliest words are about another speaker",
     "outside_period": "the passage is from another time",
     "rivals": "other notes answer differently",
     "follows_up": "the question leans on the conversation",
+    "on_subject": "the passage is from the note that the conversation was about",
+    "off_subject": "it leans on the conversation, and the passage is from another note",
     "keywords": "it is bare keywords",
     "open_question": "it asks how or why",
     "short": "it has few words",
@@ -50,9 +55,11 @@ def gather_signals(shortlist: Shortlist, answer: Answer) -> Signals:
     chance = min(max(answer.chance, _SUREST), 1 - _SUREST)
     # An entry's own date tells when something happened, but not when something is.
     has_value = any(map(match.values, shown)) or (question.wants == "date" and question.past and hit.dated)
+    of_others = min(max(who.other_share - who.own_share, -0.5), 0.5) if who else 0
     signals = {
         "shown": math.log(chance / (1 - chance)) / 4,
         "relevance": (entry.logit or 0) / 5,
+        "other_notes": max((e.logit for e in ranked if e.logit and e.hit.note != hit.note), default=_NO_MATCH) / 5,
         "similarity": hit.similarity or 0.0,
         # Among very few passages there is no fourth, and one that has the words stands out.
         "lead": min(entry.score - ranked[3].score, 1.5) if len(ranked) > 3 else match.share(near),
@@ -66,11 +73,14 @@ def gather_signals(shortlist: Shortlist, answer: Answer) -> Signals:
         "value_missing": question.wants in ("date", "amount", "name") and not has_value,
         "swapped": bool(answer.swap and answer.swap.exact),
         "one_missing": sum(term.forms.isdisjoint(near) for term in match.terms) == 1,
-        "other_subject": min(max(who.other_share - who.own_share, -0.5), 0.5) if who else 0,
+        "other_subject": of_others,
+        "said_by_another": of_others * bool(match.speakers),
         "other_speaker": sum(p for u, p in answer.odds.items() if match.speakers and not match.is_of_subject(u)),
         "outside_period": in_period(question, hit) is False,
         "rivals": bool(answer.rivals),
-        "follows_up": bool(question.earlier),
+        "follows_up": question.leaning,
+        "on_subject": entry.on_subject,
+        "off_subject": question.leaning * (1 - entry.on_subject),
         "keywords": question.wants == "keywords",
         "open_question": question.wants in ("method", "reason"),
         "short": 1 / max(len(match.terms), 1),

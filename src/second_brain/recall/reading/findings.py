@@ -3,7 +3,7 @@
 from second_brain.contracts import Findings, FollowUp, RetrievalRequest
 from second_brain.language.dates import spoken_date
 from second_brain.language.periods import WRITTEN_LATER_DAYS
-from second_brain.language.phrasing import bare, named_things
+from second_brain.language.phrasing import PERSONAL_PRONOUNS, bare, named_things
 from second_brain.language.terms import words
 from second_brain.recall.ranking import is_from_another_time
 from second_brain.recall.reading.answer import Answer
@@ -79,7 +79,7 @@ def findings_of(
 
 
 def _is_personal(pronoun: str) -> bool:
-    return bare(pronoun) in ("he", "him", "his", "she", "her")
+    return bare(pronoun) in PERSONAL_PRONOUNS
 
 
 def _could_be_meant(shortlist: Shortlist) -> list[Unit]:

@@ -38,12 +38,17 @@ class Match:
             left_out |= set(re.findall(r"\w+", question.period.phrase))
         self.terms: list[Term] = [term for term in result.terms if term.word not in left_out] or result.terms
         self._weight = sum(term.weight for term in self.terms) or 1.0
+        self._earlier = set(terms(question.earlier, result.language))
         self._units: dict[str, list[Unit]] = {}
         self._of_subject: dict[Unit, bool] = {}
 
     def share(self, found: Collection[str]) -> float:
         """The share of the question's weight among some terms."""
         return sum(term.weight for term in self.terms if not term.forms.isdisjoint(found)) / self._weight
+
+    def said_already(self, unit: Unit) -> float:
+        """The share of its words that the last exchange had."""
+        return sum(term in self._earlier for term in unit.terms) / max(len(unit.terms), 1)
 
     def units(self, hit: Hit) -> list[Unit]:
         if hit.id not in self._units:

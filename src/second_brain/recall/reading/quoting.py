@@ -26,7 +26,7 @@ class Economy:
     Chosen on the sets of benchmarks/fit_answers.py, whose `shown` tells what a change does.
     """
 
-    most_words: int = 94
+    most_words: int = 91
     least_gain: float = 0.005
     gain_a_word: float = 0.0008
     gain_for_a_gap: float = 0.025
