@@ -21,6 +21,7 @@ _MONTH_NAMES = (
     "december dec dezember dez decembre diciembre dezembro dicembre",
 )
 MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+ENGLISH_MONTHS = {name for names in _MONTH_NAMES for name in (names.split()[0], names[:3])} | {"sept"}
 _MONTH = rf"(?<![a-z])(?P<name>{'|'.join(sorted(MONTHS, key=len, reverse=True))})(?![a-z])\.?"
 _DAY = r"(?<!\d)(?P<day>[0-3]?\d)(?![\d:])(?:st|nd|rd|th|er|\.)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
