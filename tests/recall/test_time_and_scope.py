@@ -56,6 +56,28 @@ def test_a_year_in_a_history_question_is_just_a_word(brain, notes, write):
     assert brain.chat("What did Parliament pass in 1351?").action_taken == "proceed"
 
 
+@pytest.mark.parametrize(
+    ("question", "first"),
+    [
+        ("rent before June 2026", "2025-11-03.md"),
+        ("rent after May 2026", "2026-07-06.md"),
+        ("What did I write before 2026?", "2025-11-03.md"),
+        ("What did I write since June 2026?", "2026-07-06.md"),
+        ("Q3 roadmap", "2026-02-01.md"),
+    ],
+)
+def test_a_limit_prefers_its_notes_and_a_quarter_can_be_the_subject(
+    keywords_only, brain, notes, write, question, first
+):
+    write("2025-11-03.md", "My rent is 900 a month.")
+    write("2026-07-06.md", "My rent is 1,050 a month.")
+    write("2026-02-01.md", "The Q3 roadmap is offline sync.")
+    brain.add(notes)
+    reply = brain.chat(question, now=datetime(2026, 12, 1))
+    assert names(reply)[0] == first
+    assert reply.action_taken != "escalate"
+
+
 def test_yesterday_lists_that_days_notes(examples):
     reply = examples.chat("What did I write yesterday?", now=datetime(2026, 3, 15))
     assert (reply.action_taken, names(reply)) == ("proceed", ["2026-03-14.md"])

@@ -232,10 +232,12 @@ def _around(db: Tables, ids: list[int], condition: Condition) -> list[int]:
 
 
 def _during(period: Period) -> Condition:
-    end = period.end + timedelta(WRITTEN_LATER_DAYS)
+    end = period.end + min(timedelta(WRITTEN_LATER_DAYS), date.max - period.end)
     dated = Condition("p.dated IN (0, 1)" if period.relative else "p.dated = 1")
     if not period.any_year:
         return dated & Condition("p.date BETWEEN ? AND ?", (str(period.start), str(end)))
+    if (end - period.start).days >= 365:
+        return dated
     either = "AND" if period.start.year == end.year else "OR"
     days = (f"{period.start:%m-%d}", f"{end:%m-%d}")
     return dated & Condition(f"substr(p.date, 6) >= ? {either} substr(p.date, 6) <= ?", days)

@@ -82,7 +82,8 @@ class _Span:
             year = now.year - (period.start.month > now.month)
             firsts.append(date(year, period.start.month, 1))
         elif period:
-            firsts, lasts = [*firsts, period.start], [*lasts, period.end]
+            firsts.append(max(period.start, _EARLIEST))
+            lasts.append(None if period.end == date.max else period.end)
         first, last = max(filter(None, firsts), default=None), min(filter(None, lasts), default=None)
         if not (first or last):
             return cls(now, now)

@@ -22,9 +22,10 @@ _DATED_BY_FILE = 0.75
 def list_period(request: RetrievalRequest, period: Period, search: Callable[[SearchQuery], SearchResult]) -> Report:
     filters = request.filters or RetrievalFilters()
 
-    def between(since: date | None, until: date) -> SearchResult:
-        since = max(filter(None, [since, filters.since]), default=None)
-        within = filters.model_copy(update={"since": since, "until": min(until, filters.until or until)})
+    def between(start: date, end: date) -> SearchResult:
+        since = filters.since if start == date.min else max(start, filters.since or start)
+        until = filters.until if end == date.max else min(end, filters.until or end)
+        within = filters.model_copy(update={"since": since, "until": until})
         return search(SearchQuery("", max(request.top_k, 3) + 1, filters=within))
 
     findings = Findings(
@@ -36,7 +37,7 @@ def list_period(request: RetrievalRequest, period: Period, search: Callable[[Sea
     objection: Objection | None = None
     if hits:
         confidence = _DATED_BY_PERSON if hits[0].dated else _DATED_BY_FILE
-    elif hits := [hit for hit in between(None, period.start).hits[:1] if hit.dated]:
+    elif period.start > date.min and (hits := [h for h in between(date.min, period.start).hits[:1] if h.dated]):
         objection, findings.found_instead = "dates", spoken_date(hits[0].date or period.start)
     for hit in hits[: min(request.top_k, 3)]:
         words = one_line(hit.text).split()

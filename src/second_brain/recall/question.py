@@ -44,6 +44,8 @@ _DEFINITION = re.compile(
     r"(?:(?!\b(?:my|our|in|for|at|on|to|with)\b).){2,40}$"
     r"|^what does .{2,40} (?:mean|say|stand for)\W*$"
 )
+_OWN = re.compile(r"\bdid (?:i|we)\b", re.IGNORECASE)
+_WRITING = re.compile(r"\b(?:writ\w+|wrote|note[ds]?|journal|entries|jot\w*)\b", re.IGNORECASE)
 _LISTING_WORDS = frozenset("happen happened list journal entries entry work worked done jot jotted noted recap".split())
 
 
@@ -80,6 +82,12 @@ class Question:
         return replace(self, text=self.undated if self.kind == "answer" else self.text, period=None)
 
 
+def _asks_when_written(query: str, period: Period, today: date) -> bool:
+    """As "what did I write before June?" does, and "what did he do before 1990?" does not."""
+    own_past = date.min < period.start and period.end < date.max and _OWN.search(query)
+    return not period.loose or (period.start <= today and bool(own_past or _WRITING.search(query)))
+
+
 def understand(query: str, follow_up: FollowUp, today: date, date_order: str | None) -> Question:
     context = follow_up.context
     period = find_period(query, today, date_order)
@@ -87,9 +95,9 @@ def understand(query: str, follow_up: FollowUp, today: date, date_order: str | N
     if period:
         phrase = rf"(?:\b(?:on|in|during|from|for|the) )*{re.escape(period.phrase)}(?:['’]s)?"
         undated = " ".join(re.sub(phrase, " ", query, flags=re.IGNORECASE).split()).replace(" ?", "?")
-    text = undated if period and period.relative else query
+    text = undated if period and period.relative and not period.loose else query
     kind: Literal["answer", "overview", "listing"] = "answer"
-    if period and not set(subject_words(undated)) - _LISTING_WORDS:
+    if period and not set(subject_words(undated)) - _LISTING_WORDS and _asks_when_written(query, period, today):
         kind, text = "listing", query
     elif overview := _OVERVIEW.match(text):
         kind, text = "overview", overview[1]

@@ -49,6 +49,8 @@ def in_period(question: Question, hit: Hit) -> bool | None:
     looks_back = _LOOKING_BACK.search(hit.text)
     days = WRITTEN_LATER_DAYS if not looks_back else 365 if "year" in looks_back[0] else 45
     inside = 0 <= period.days_after(hit.date) <= days
+    if period.loose and not inside:
+        return None
     return inside if hit.dated else (period.relative and inside) or None
 
 

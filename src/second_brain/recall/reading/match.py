@@ -34,8 +34,13 @@ class Match:
         """Those that the question names, in its order."""
         self.subject = next(iter([*self.speakers, *question.names]), None)
         left_out = FILLER | _ASKING_WORDS.get(question.wants, set()) | set(fold(" ".join(self.speakers)).split())
-        if question.period and len(question.period.phrase) > 4 and result.dated_span:
-            left_out |= set(re.findall(r"\w+", question.period.phrase))
+        if (period := question.period) and result.dated_span:
+            # A loose period that a note spells out, as in "Q3 roadmap", is part of the subject.
+            if period.loose:
+                is_subject = any(period.phrase in fold(f"{hit.context} {hit.text}") for hit in result.hits)
+            else:
+                is_subject = len(period.phrase) <= 4
+            left_out |= set() if is_subject else set(re.findall(r"\w+", period.phrase))
         self.terms: list[Term] = [term for term in result.terms if term.word not in left_out] or result.terms
         self._weight = sum(term.weight for term in self.terms) or 1.0
         self._earlier = set(terms(question.earlier, result.language))
