@@ -19,6 +19,7 @@ WEDNESDAY = date(2026, 1, 14)
         ("in the past three days", "2026-01-11", "2026-01-14"),
         ("two weeks ago", "2025-12-28", "2026-01-03"),
         ("in February 2024", "2024-02-01", "2024-02-29"),
+        ("from June", "2025-06-01", "2025-06-30"),
         ("in March", "2025-03-01", "2025-03-31"),
         ("on 20 January", "2025-01-20", "2025-01-20"),
     ],
@@ -33,6 +34,7 @@ def test_a_question_names_a_stretch_of_days(phrase, start, end):
     [
         "as of March 2024",
         "from Marco",
+        "after the fall of Rome",
         "for Jan",
         "with April",
         "for the march",

@@ -176,8 +176,9 @@ def _parts_of_years(text: str, today: date, ahead: bool) -> Iterator[Stretch]:
             plain = bool(match["q"]) or not text.startswith(" of ", match.end())
             yield placed(match, first, count, plain=plain, loose=True)
     for match in re.finditer(rf"\b{_STEP}(?P<name>{'|'.join(_SEASONS)}){_OF_YEAR}\b", text):
-        plain = _follows(rf"(?:{_WHEN}|\bover )(?:the )?", match) and not text.startswith(" of ", match.end())
-        yield placed(match, _SEASONS[match["name"]], 3, plain=plain, loose=True)
+        plain = _follows(rf"(?:{_WHEN}|\bover )(?:the )?", match)
+        if match["step"] or not text.startswith(" of ", match.end()):
+            yield placed(match, _SEASONS[match["name"]], 3, plain=plain, loose=True)
 
 
 def _is_modal(match: re.Match[str]) -> bool:
@@ -194,6 +195,8 @@ def _is_month(match: re.Match[str]) -> bool:
         return True
     if _BEFORE_PERSON_OR_VERB.search(before) or _AFTER_PERSON_OR_VERB.match(after):
         return False
+    if name in ("may", "june", "august") and _follows(r"\b(?:from|of) ", match):
+        return True
     if name == "march":
         return not _follows(r"\b(?:the|protest|long) ", match) or bool(_RECKONING.match(after.lstrip()))
     if name == "may" and re.match(r" \w", after) and not _follows(r"\b(?:for|from|of|by|the|my) ", match):
