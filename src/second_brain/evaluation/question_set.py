@@ -75,7 +75,7 @@ def read_question_set(file: Path) -> QuestionSet:
     except (json.JSONDecodeError, RecursionError, UnreadableFileError, csv.Error) as error:
         raise InvalidInputError(f"{file} is not a question set: {error}") from error
     for question in found.questions:
-        if question.expect in ("answer", "rank") and not question.evidence:
+        if question.expect in ("answer", "rank") and not (question.evidence or question.shows):
             raise InvalidInputError(f"{file}: {question.query!r} expects an answer but has no evidence.")
     return found.model_copy(update={"folder": (file.parent / found.folder).resolve() if found.folder else None})
 

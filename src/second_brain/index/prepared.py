@@ -1,17 +1,18 @@
 """A note as either database takes it: with its terms, and the text that each passage is embedded from."""
 
 import hashlib
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from second_brain.index.facts import fact_rows
 from second_brain.language.markup import for_models, plain_text
 from second_brain.language.terms import terms
-from second_brain.notes.model import Note
+from second_brain.notes.model import Facts, Note
 
 # Raise this when the schema, the passages or the terms change: the index is then built again.
-FORMAT = 2
+FORMAT = 3
 
 
 def embedding_text(own_title: str, heading: str, context: str, plain: str) -> str:
@@ -28,6 +29,7 @@ class PreparedNote:
     digest: bytes
     note: Note
     rows: list[tuple[str, int, bytes]]
+    facts: dict[str, Sequence[Sequence[object]]]
 
     @classmethod
     def of(cls, path: Path, signature: str, digest: bytes, note: Note) -> "PreparedNote":
@@ -39,7 +41,7 @@ class PreparedNote:
             found = about + terms(f"{passage.heading} {passage.context} {plain}", note.language)
             text = embedding_text(note.own_title, passage.heading, passage.context, plain)
             rows.append((" ".join(found), len(found), hashlib.blake2b(text.encode(), digest_size=12).digest()))
-        return cls(path, signature, digest, note, rows)
+        return cls(path, signature, digest, replace(note, facts=Facts()), rows, fact_rows(note))
 
 
 def embedding_texts(rows: Iterable[Any]) -> list[str]:

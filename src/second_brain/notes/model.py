@@ -1,6 +1,7 @@
 """A file on its way to passages: first an Outline of blocks, then a Note."""
 
 import datetime
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -51,6 +52,51 @@ class Block:
     """How many lists it lies in."""
 
 
+class Row(NamedTuple):
+    place: Place
+    cells: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table's cells as they are written, without its totals."""
+
+    headings: tuple[str, ...]
+    header: Sequence[str]
+    rows: Sequence[Row]
+
+
+class Property(NamedTuple):
+    key: str
+    value: str
+    line: int
+
+
+class Task(NamedTuple):
+    """Its dates are ISO text."""
+
+    line: int
+    heading: str
+    text: str
+    state: Literal["open", "done", "cancelled"]
+    due: str | None = None
+    scheduled: str | None = None
+    done: str | None = None
+    priority: str | None = None
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What a note adds to the notes as tables."""
+
+    date: datetime.date | None = None
+    modified: datetime.date | None = None
+    words: int = 0
+    properties: Sequence[Property] = ()
+    tasks: Sequence[Task] = ()
+    grids: Sequence[Grid] = ()
+
+
 @dataclass
 class Outline:
     """What a format's reader makes of a file."""
@@ -60,6 +106,8 @@ class Outline:
     properties: dict[str, object] = field(default_factory=dict)
     """title, date, tags, aliases, private and generated are understood."""
     warnings: list[str] = field(default_factory=list)
+    grids: list[Grid] = field(default_factory=list)
+    """The tables of a format whose text is extracted. Those of other formats are read from the blocks."""
 
 
 @dataclass(frozen=True)
@@ -91,3 +139,4 @@ class Note:
     private: bool = False
     generated: bool = False
     warnings: tuple[str, ...] = ()
+    facts: Facts = Facts()

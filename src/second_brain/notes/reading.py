@@ -9,14 +9,18 @@ from second_brain.language.dates import find_date, stamped_day
 from second_brain.language.detection import detect_language
 from second_brain.language.markup import without_code
 from second_brain.language.sentences import find_speakers
-from second_brain.language.terms import UNTOLD, composed
+from second_brain.language.terms import UNTOLD, composed, count_words
 from second_brain.notes.dating import date_passages
+from second_brain.notes.facts.grids import find_grids
+from second_brain.notes.facts.properties import find_properties
+from second_brain.notes.facts.tasks import find_tasks
 from second_brain.notes.formats import reader_for
 from second_brain.notes.front_matter import is_true, notion_properties
 from second_brain.notes.links import find_links, find_tags, tag_name
-from second_brain.notes.model import HEADING_SEPARATOR, Note, Outline, Passage, Place, UnreadableFileError
+from second_brain.notes.model import HEADING_SEPARATOR, Facts, Note, Outline, Passage, Place, UnreadableFileError
 from second_brain.notes.passages import cut_passages
 from second_brain.notes.privacy import is_declared_private, stray_mark
+from second_brain.notes.structure import line_offsets
 
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,30}-----\s++(?:[\w-]{1,40}:.{0,200}+\s++){0,3}[A-Za-z0-9+/=]{20}"
@@ -45,6 +49,8 @@ def read_note(path: PurePath, data: bytes, file_date: date, date_order: str | No
     if not private and (mark := stray_mark(outline.text)):
         private = True
         outline.warnings.append(f"taken as private, because it says {mark!r}")
+    lines = line_offsets(outline.text)
+    found = find_properties(outline, lines), find_tasks(outline, lines, date_order), find_grids(outline, lines)
     return Note(
         title=composed(own_title or name),
         own_title=own_title,
@@ -56,7 +62,8 @@ def read_note(path: PurePath, data: bytes, file_date: date, date_order: str | No
         speakers=speakers,
         private=private,
         generated=is_true(properties.get("generated")),
-        warnings=tuple(outline.warnings),
+        warnings=tuple(dict.fromkeys(outline.warnings)),
+        facts=Facts(note_date, file_date, count_words(body), *found),
     )
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from second_brain.notes.model import Block, Kind, Outline, Place
+from second_brain.notes.model import Block, Grid, Kind, Outline, Place
 
 # Every row of a table repeats its header.
 LONGEST_CONTEXT = 1000
@@ -57,6 +57,7 @@ class OutlineBuilder:
 
     def __init__(self) -> None:
         self.path = HeadingPath()
+        self.grids: list[Grid] = []
         self._pieces: list[str] = []
         self._blocks: list[Block] = []
         self._length = 0
@@ -72,4 +73,5 @@ class OutlineBuilder:
         self._length += len(self._pieces[-1])
 
     def finish(self, **properties: object) -> Outline:
-        return Outline("".join(self._pieces), self._blocks, {k: v for k, v in properties.items() if v})
+        given = {name: value for name, value in properties.items() if value}
+        return Outline("".join(self._pieces), self._blocks, given, grids=self.grids)

@@ -2,17 +2,21 @@
 
 import hashlib
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from second_brain.contracts import RetrievalFilters
 from second_brain.encoders.embedder import Embedder
 from second_brain.encoders.network import Floats
 from second_brain.errors import ModelUnavailableError, StorageError
-from second_brain.index.conditions import Condition, under, within_filters
+from second_brain.index.conditions import EVERYTHING, Condition, under, within_filters, within_scope
 from second_brain.index.embedders import EmbedderChoice
+from second_brain.index.facts import FactReader
 from second_brain.index.freshness import WAITING, Freshness
 from second_brain.index.keywords import KeywordSearch
 from second_brain.index.prepared import embedding_texts
@@ -70,6 +74,21 @@ class IndexProvider(ABC, Generic[T]):
             result, changed = self._search(query)
         result.hits = [hit for hit in result.hits if hit.path not in changed]
         return result
+
+    @contextmanager
+    def facts(self, filters: RetrievalFilters | None) -> Iterator[FactReader]:
+        with self._index.read() as db:
+            roots = self._roots(db)
+            condition = within_scope(self._scope) & ~under(path for path, missing in roots.items() if missing)
+            if (asked := within_filters(filters, roots)) != EVERYTHING:
+                passages = f"EXISTS (SELECT 1 FROM passages p WHERE p.note = n.id AND {asked.sql})"
+                condition &= Condition(passages, asked.values)
+            yield FactReader(db, f"{get_meta(db, 'identity')} {get_meta(db, 'version')}", condition, list(roots))
+
+    def refresh_changed(self, signatures: dict[str, str]) -> bool:
+        if changed := [Path(path) for path, known in signatures.items() if self._freshness.has_changed(path, known)]:
+            self._freshness.refresh(changed)
+        return bool(changed)
 
     @abstractmethod
     def _roots(self, db: T) -> dict[Path, bool]:

@@ -52,6 +52,19 @@ CREATE TABLE vocabulary (term text COLLATE "C" PRIMARY KEY, doc bigint);
 CREATE TABLE vectors (passage bigint PRIMARY KEY, vector halfvec);
 CREATE TABLE unembedded (passage bigint PRIMARY KEY)
 """
+_FACTS = """
+CREATE TABLE facts (note bigint PRIMARY KEY, date text COLLATE "C", modified text COLLATE "C", words integer);
+CREATE TABLE properties (note bigint, key text, value text, folded text, line integer);
+CREATE INDEX ON properties (note);
+CREATE TABLE tasks (
+    note bigint, line integer, heading text, text text, state text, due text, scheduled text, done text,
+    priority text);
+CREATE INDEX ON tasks (note);
+CREATE TABLE grids (
+    note bigint, position integer, heading text, unit text, header text, currencies text, size integer, terms text,
+    lines text, cells text);
+CREATE INDEX ON grids (note)
+"""
 
 
 class NamedRow:
@@ -117,6 +130,7 @@ class Space:
             migrations = [
                 [f"CREATE SCHEMA {self._schema}", enter, *_SCHEMA.split(";")],
                 [enter, "ALTER TABLE passages ADD layout text"],
+                [enter, *_FACTS.split(";")],
             ]
             self._postgres.migrate(self._schema, migrations)
             self._migrated = True

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from second_brain.encoders.network import Floats
+from second_brain.index.facts import FACT_COLUMNS
 from second_brain.index.postgres.space import SpaceTables
 from second_brain.index.postgres.vectors import from_halfvec, put_vectors
 from second_brain.index.tables import get_meta
@@ -16,6 +17,7 @@ _NOTE = (
     "path, signature, digest, extension, title, own_title, language, aliases, speakers, private, generated, warnings"
 )
 _PASSAGE = "position, date, dated, length, digest, unit, number, kind, heading, context, repeated, text, terms, layout"
+_OF_A_NOTE = ("names", "tags", "links", *FACT_COLUMNS)
 
 
 def replace_notes(db: SpaceTables, local: sqlite3.Connection, machine: str, editions: dict[str, str]) -> None:
@@ -31,7 +33,7 @@ def replace_notes(db: SpaceTables, local: sqlite3.Connection, machine: str, edit
     known = {digest: from_halfvec(sent) for digest, sent in db.execute(reuse, (digests,))}
     remove_notes(db, [note["path"] for note, _ in notes])
     ids = (row[0] for row in db.execute("SELECT nextval('ids') FROM generate_series(1, ?)", (len(notes + digests),)))
-    rows: dict[str, list[tuple[Any, ...]]] = {name: [] for name in ("notes", "names", "tags", "links", "passages")}
+    rows: dict[str, list[tuple[Any, ...]]] = {name: [] for name in ("notes", *_OF_A_NOTE, "passages")}
     waiting = {}
     for note, passages in notes:
         note_id = next(ids)
@@ -39,6 +41,9 @@ def replace_notes(db: SpaceTables, local: sqlite3.Connection, machine: str, edit
         for table, column in (("names", "name"), ("tags", "tag"), ("links", "target")):
             found = local.execute(f"SELECT {column} FROM {table} WHERE note = ?", (note["id"],))
             rows[table] += [(value, note_id) for (value,) in found]
+        for table, columns in FACT_COLUMNS.items():
+            facts = local.execute(f"SELECT {columns} FROM {table} WHERE note = ?", (note["id"],))
+            rows[table] += [(note_id, *fact) for fact in facts]
         for passage in passages:
             waiting[passage_id := next(ids)] = passage["digest"]
             rows["passages"].append((passage_id, note_id, *passage))
@@ -70,7 +75,7 @@ def remove_notes(db: SpaceTables, paths: Sequence[str]) -> None:
     notes = dict(map(tuple, db.execute("DELETE FROM notes WHERE path = ANY(?) RETURNING id, language", (paths,))))
     if not notes:
         return
-    for table in ("names", "tags", "links"):
+    for table in _OF_A_NOTE:
         db.execute(f"DELETE FROM {table} WHERE note = ANY(?)", (list(notes),))
     passages = db.execute("DELETE FROM passages WHERE note = ANY(?) RETURNING id, note, terms", (list(notes),))
     ids, terms = [], {note: list[str]() for note in notes}

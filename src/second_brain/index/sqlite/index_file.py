@@ -31,6 +31,16 @@ CREATE INDEX tags_by_note ON tags (note);
 CREATE TABLE links (target TEXT, label, note INTEGER REFERENCES notes ON DELETE CASCADE);
 CREATE INDEX links_by_target ON links (target);
 CREATE INDEX links_by_note ON links (note);
+CREATE TABLE facts (note INTEGER PRIMARY KEY REFERENCES notes ON DELETE CASCADE, date, modified, words);
+CREATE TABLE properties (note INTEGER REFERENCES notes ON DELETE CASCADE, key, value, folded, line);
+CREATE INDEX properties_by_note ON properties (note);
+CREATE TABLE tasks (
+    note INTEGER REFERENCES notes ON DELETE CASCADE, line, heading, text, state, due, scheduled, done, priority);
+CREATE INDEX tasks_by_note ON tasks (note);
+CREATE TABLE grids (
+    note INTEGER REFERENCES notes ON DELETE CASCADE, position, heading, unit, header, currencies, size, terms,
+    lines, cells);
+CREATE INDEX grids_by_note ON grids (note);
 CREATE TABLE passages (
     id INTEGER PRIMARY KEY, note INTEGER REFERENCES notes ON DELETE CASCADE, position, date TEXT, dated,
     length, digest, unit, number, kind, heading, context, repeated, text, terms, layout);

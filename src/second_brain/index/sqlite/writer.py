@@ -47,6 +47,10 @@ class IndexWriter:
         db.executemany("INSERT INTO names VALUES (?, ?)", [(name, note_id) for name in names])
         db.executemany("INSERT INTO tags VALUES (?, ?)", [(tag, note_id) for tag in note.tags])
         db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(*link, note_id) for link in note.links])
+        for table, facts in prepared.facts.items():
+            if facts:
+                places = ", ?" * len(facts[0])
+                db.executemany(f"INSERT INTO {table} VALUES (?{places})", [(note_id, *fact) for fact in facts])
         # Notes are embedded before long documents.
         rank = (len(note.passages) > _LONG_NOTE_PASSAGES) + (path.suffix.lower() not in LIGHT_EXTENSIONS)
         for position, (passage, row, vector) in enumerate(zip(note.passages, prepared.rows, vectors, strict=True)):

@@ -7,8 +7,8 @@ from io import StringIO
 from itertools import islice
 
 from second_brain.notes.decoding import decode
-from second_brain.notes.documents.tables import MOST_CHARACTERS, Row, add_sheet
-from second_brain.notes.model import Outline, Place, UnreadableFileError
+from second_brain.notes.documents.tables import MOST_CHARACTERS, add_sheet
+from second_brain.notes.model import Outline, Place, Row, UnreadableFileError
 from second_brain.notes.structure import OutlineBuilder
 
 # On a tie the earlier wins, since commas also stand inside numbers and sentences.

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 
 from second_brain.notes.documents.html_tree import Tag, Text
-from second_brain.notes.documents.tables import Row, add_table
-from second_brain.notes.model import Kind, Place
+from second_brain.notes.documents.tables import add_table
+from second_brain.notes.model import Kind, Place, Row
 from second_brain.notes.structure import OutlineBuilder
 
 _HEADINGS = frozenset("h1 h2 h3 h4 h5 h6".split())

@@ -11,8 +11,8 @@ from pptx.shapes.group import GroupShape
 
 from second_brain.notes.documents.archive import Archive, open_archive
 from second_brain.notes.documents.refusals import with_text
-from second_brain.notes.documents.tables import Row, add_table
-from second_brain.notes.model import Outline, Place
+from second_brain.notes.documents.tables import add_table
+from second_brain.notes.model import Outline, Place, Row
 from second_brain.notes.structure import OutlineBuilder
 
 _ON_EVERY_SLIDE = (PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.HEADER, PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.DATE)

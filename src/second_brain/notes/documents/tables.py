@@ -1,24 +1,18 @@
 """Rows under a header, for spreadsheets and for the tables in other documents."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from statistics import median_high
-from typing import NamedTuple
 
-from second_brain.notes.model import Place, UnreadableFileError
+from second_brain.notes.model import Grid, Row, UnreadableFileError
 from second_brain.notes.structure import OutlineBuilder
 
-MOST_ROWS = 50_000
+MOST_ROWS = 200_000
 MOST_CHARACTERS = 20_000_000
 _LONGEST_HEADER = 500
 _ROWS_ABOVE_HEADER = 10
 _AMOUNT = re.compile(r"(?!(?:19|20)\d\d(?:-\d\d(?:-\d\d)?)?$)[^\w]*\d[\d\W]*")
 _BELOW_EVERY_HEADING = 100
-
-
-class Row(NamedTuple):
-    place: Place
-    cells: Sequence[str]
 
 
 def add_table(builder: OutlineBuilder, rows: Iterable[Row]) -> None:
@@ -63,5 +57,7 @@ def _add_rows(builder: OutlineBuilder, rows: list[Row]) -> None:
     # A first row of amounts is data, and would mislead as the context of the others.
     has_header = sum(bool(_AMOUNT.fullmatch(name)) for name in names) * 3 < len(names)
     header = lines[0][:_LONGEST_HEADER] if has_header else ""
+    cut = [Row(row.place, row.cells[margin:]) for row in rows]
+    builder.grids.append(Grid(builder.path.headings, cut[0].cells if has_header else (), cut[has_header:]))
     for at, (row, line) in enumerate(zip(rows, lines, strict=True)):
         builder.add(line, row.place, "table", header if at else "")

@@ -13,8 +13,8 @@ from docx import Document
 
 from second_brain.notes.documents.archive import Archive, open_archive
 from second_brain.notes.documents.refusals import with_text
-from second_brain.notes.documents.tables import Row, add_table
-from second_brain.notes.model import Outline, Place
+from second_brain.notes.documents.tables import add_table
+from second_brain.notes.model import Outline, Place, Row
 from second_brain.notes.structure import OutlineBuilder
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"

@@ -12,8 +12,8 @@ from openpyxl import load_workbook
 
 from second_brain.notes.documents.archive import Archive, open_archive
 from second_brain.notes.documents.refusals import with_text
-from second_brain.notes.documents.tables import Row, add_sheet
-from second_brain.notes.model import Outline, Place, UnreadableFileError
+from second_brain.notes.documents.tables import add_sheet
+from second_brain.notes.model import Outline, Place, Row, UnreadableFileError
 from second_brain.notes.structure import OutlineBuilder
 
 _LAST_ROW = 1_048_576

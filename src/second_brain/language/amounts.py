@@ -1,0 +1,73 @@
+"""Numbers as people write them in cells: with currency signs, units, separators and brackets."""
+
+import re
+from typing import Literal, NamedTuple
+
+CURRENCY_SIGNS = "$£€¥₹₩₽₺₪₫฿₴₦"
+_CODES = "usd eur gbp chf jpy cad aud nzd inr sek nok dkk pln czk huf cny brl mxn zar kr rs zł kč fr yen 円 元".split()
+_CURRENCY = rf"(?:[A-Z]{{0,2}}[{CURRENCY_SIGNS}]|(?i:{'|'.join(_CODES)})\.?)"
+# After a number, "st" and "pm" make it a place or a time of day.
+_UNIT = r"(?!(?:st|nd|rd|th|am|pm|AM|PM)\b)[^\W\d_]{1,10}(?:/\w{1,5})?\.?"
+_AMOUNT = re.compile(
+    rf"(?P<open>\()?(?P<sign>[-+−–])? ?(?:(?P<before>{_CURRENCY}) ?)?(?P<inner>[-−–(])?"
+    r"(?P<digits>\d+(?:[.,]\d+|['’ ]\d{3}(?!\d))*|\.\d+)(?:,-|/-)?"
+    rf"(?: ?(?P<after>{_CURRENCY}|%|°[CF]?|/ ?(?:5|10)|{_UNIT}))?"
+    r"(?P<close>\))?(?P<trailing>-)?\*{0,2}"
+)
+_DURATION = re.compile(r"(\d+) ?(?:h|hrs?|hours?) ?(\d+) ?(?:m|mins?|minutes?)?")
+_STARS = re.compile("([★⭐]+)☆*")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:,\d\d)*,\d{3}|(?:,\d{3})*)")
+Mark = Literal[".", ","]
+
+
+class Amount(NamedTuple):
+    digits: str
+    negative: bool = False
+    before: str = ""
+    after: str = ""
+
+    @property
+    def unit(self) -> str:
+        return self.before or self.after
+
+    def decimal_mark(self) -> Mark | None:
+        """None if the digits do not tell, as 12 and 1,250 do not."""
+        fits: list[Mark] = [mark for mark in (".", ",") if self.value(mark) is not None]
+        return fits[0] if len(fits) == 1 else None
+
+    def value(self, decimal_mark: Mark) -> float | None:
+        """None if the digits are no number with that mark."""
+        whole, _, fraction = self.digits.partition(decimal_mark)
+        if not whole.isdecimal() and whole:
+            if not _GROUPED.fullmatch(re.sub(r"\D", ",", whole)):
+                return None
+            whole = re.sub(r"\D", "", whole)
+        if (fraction and not fraction.isdecimal()) or len(whole) > 15:
+            return None
+        number = float(f"{whole or 0}.{fraction or 0}")
+        return -number if self.negative else number
+
+
+def read_amount(cell: str) -> Amount | None:
+    """None for anything but one amount. A code or a telephone number, with its leading zero, is none."""
+    if duration := _DURATION.fullmatch(cell):
+        return Amount(str(60 * int(duration[1]) + int(duration[2])), after="min")
+    if stars := _STARS.fullmatch(cell.replace("\ufe0f", "")):
+        return Amount(str(len(stars[1])))
+    found = _AMOUNT.fullmatch(cell.replace("\xa0", " ").replace("\u202f", " ")) if len(cell) < 40 else None
+    if not found or re.match(r"0\d", found["digits"]) or (found["sign"] == "+" and len(found["digits"]) > 10):
+        return None
+    if bool(found["close"]) != (bool(found["open"]) or found["inner"] == "("):
+        return None
+    negative = bool(found["close"] or found["inner"] or found["trailing"]) or found["sign"] not in (None, "+")
+    return Amount(found["digits"], negative, found["before"] or "", found["after"] or "")
+
+
+def currency_of(unit: str) -> str:
+    """One spelling for a currency's sign and its code. Empty for any other unit."""
+    spelled = unit.lower().rstrip(".")
+    if not re.fullmatch(_CURRENCY, unit):
+        return ""
+    return {"eur": "€", "gbp": "£", "usd": "$", "us$": "$", "inr": "₹", "rs": "₹", "jpy": "¥", "yen": "¥"}.get(
+        spelled, spelled
+    )

@@ -1,0 +1,1 @@
+"""A note's properties, tasks and tables."""

@@ -1,0 +1,1 @@
+"""The notes as tables: guarded SQL, and a question to a query."""
