@@ -41,7 +41,9 @@ from second_brain.indexing.sync import Synchroniser
 from second_brain.orchestration.planner import Planner
 from second_brain.orchestration.widening import with_whole_section
 from second_brain.providers.local import LocalProvider
+from second_brain.providers.postgres import PostgresProvider
 from second_brain.providers.service import MemoryService
+from second_brain.querying.note_tables import NoteTables
 from second_brain.recall.citation import sources_of
 from second_brain.recall.orchestrator import RecallOrchestrator
 from second_brain.recall.settings import RecallConfig
@@ -94,6 +96,7 @@ class Parts:
         self.integrations = Integrations(settings, self.embedders)
         self.rerank_service = self.integrations.rerank_service
         self._chat_models: dict[str | None, ChatModel | None] = {}
+        self._tables: dict[Scope, NoteTables] = {}
         self._runs: Runs | None = None
         self._runs_lock = threading.Lock()
         self._run_folder = run_folder(settings)
@@ -152,11 +155,21 @@ class Parts:
         return self.shared.catalogue(scope) if self.shared else Catalogue(self.index, self.sources, self.indexer, scope)
 
     def memory_service(self, scope: Scope) -> MemoryService:
-        if self.shared:
-            return self.integrations.memory_service(self.shared.provider(scope), scope)
-        notes = LocalProvider(self.index, self.embedders, self.sources, self.indexer, scope)
         # One folder alone is searched without the other stores.
-        return self.integrations.memory_service(notes, Scope((self.notes,)) if self.notes else scope)
+        return self.integrations.memory_service(
+            self._notes_provider(scope), Scope((self.notes,)) if self.notes else scope
+        )
+
+    def tables(self, scope: Scope) -> NoteTables:
+        """Kept, since filling them takes time."""
+        if scope not in self._tables:
+            self._tables[scope] = NoteTables(self._notes_provider(scope), self.settings.date_order)
+        return self._tables[scope]
+
+    def _notes_provider(self, scope: Scope) -> LocalProvider | PostgresProvider:
+        if self.shared:
+            return self.shared.provider(scope)
+        return LocalProvider(self.index, self.embedders, self.sources, self.indexer, scope)
 
     def recall_config(self) -> RecallConfig:
         return RecallConfig(calibration=self.calibration, date_order=self.settings.date_order)

@@ -72,7 +72,7 @@ def families_of(rows: Iterable[Any]) -> list[Family]:
     ]
     for family in families:
         names = [member.name.split("_") for member in family.members]
-        shared = [word for word in names[0] if all(word in name for name in names) and not word.isdecimal()]
+        shared = [word for word in names[0] if all(word in name for name in names) and len(word) > 2 and word.isalpha()]
         folders = {as_published(member.path).parent.name for member in family.members}
         about = " ".join(shared) or (folders.pop() if len(folders) == 1 else "") or " ".join(family.columns[:3])
         family.name = _unused([f"all {about}"], taken) if len(names) > 1 else family.members[0].name
