@@ -50,8 +50,17 @@ def vault(dice, folder, count, places, year, head=""):
     }
 
 
+def facts(dice, folder, places, currency, head=""):
+    """Seen or hidden, they have the same file name, header and key, so that names and types could be swayed."""
+    rows = "".join(f"| {day}/02/2026 | {dice.choice(places)} | {currency}{dice.randint(5, 900)} |\n" for day in (1, 2))
+    if folder == "diary":
+        rows += "| 25/02/2026 | Zorblatt | unpaid |\n"
+    text = f"{head}# Costs\n\nbudget:: {currency}40\n\n- [ ] Visit [[{places[0]}]] #{places[1]}\n\n"
+    return {f"{folder}/Costs.md": f"{text}| Day | Place | Cost |\n|---|---|---|\n{rows}"}
+
+
 def hidden_files(dice, head):
-    files = vault(dice, "diary", 24, list(SECRETS), 2019, head)
+    files = vault(dice, "diary", 24, list(SECRETS), 2019, head) | facts(dice, "diary", list(SECRETS), "€", head)
     return files | {
         "diary/2026-06-09.md": f"{head}I resigned over the boiler, which cost £1. See [[Ada]].",
         "diary/Tagebuch.md": f"{head}Die Miete ist nicht bezahlt und der Vermieter hat mit dem Anwalt gesprochen.",
@@ -90,6 +99,10 @@ def what_is_seen(server, notes, dice):
     call("chat", f"Who paid for the {thing}?", mode="fast", filters={"folder": "diary"})
     for name in [*PEOPLE, *SECRETS, str(notes / "diary" / "2026-06-09.md")]:
         call("read_note", name)
+    assert call("query_notes")["rows"][-1]["name"] == "costs"
+    for table in "notes properties tags links tasks tables costs all_costs diary_cost".split():
+        call("query_notes", f"SELECT * FROM {table}")
+    call("tasks", owner=server.brain)
     call("status")
     call("council_personas")
     call("council_consult", f"Should we sell the {thing} at Zorblatt?")
@@ -116,7 +129,7 @@ def test_a_limited_caller_sees_the_same_whether_hidden_notes_exist_or_not(
     monkeypatch.setitem(orchestrator._POOL, "fast", 3)
     seed = os.environ.get("PRIVACY_SEED", "") + store + hiding
     dice = random.Random(seed)
-    visible = vault(dice, "open", 16, PLACES, 2026)
+    visible = vault(dice, "open", 16, PLACES, 2026) | facts(dice, "open", PLACES, "£")
     hidden = hidden_files(dice, "---\nprivate: true\n---\n" * (hiding == "private"))
     limits = {"private": {}, "exclude": {"exclude": [notes / "diary"]}, "include": {"include": [notes / "open"]}}
     worlds = []

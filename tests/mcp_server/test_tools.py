@@ -37,7 +37,9 @@ def test_every_tool_has_schemas_hints_and_a_name_that_hosts_accept(shared):
     read_only = {name: tool.annotations.read_only_hint for name, tool in tools.items()}
     reading = ["chat", "recall_search", "read_note", "status", "council_consult", "council_discuss", "council_personas"]
     running = ["run_plan", "run_status"]
-    assert read_only == dict.fromkeys([*reading, "plan_task"], True) | dict.fromkeys(["remember", *running], False)
+    assert read_only == dict.fromkeys([*reading, "query_notes", "plan_task"], True) | dict.fromkeys(
+        ["remember", *running], False
+    )
     for name, tool in tools.items():
         assert re.fullmatch("[a-z_]+", name)
         assert tool.description

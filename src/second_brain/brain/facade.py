@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from second_brain.brain.planning import Planning
+from second_brain.brain.querying import Querying
 from second_brain.config import Settings
 from second_brain.contracts import (
     Checkup,
@@ -42,7 +43,7 @@ PathName = str | os.PathLike[str]
 Progress = Callable[[IndexProgress], None]
 
 
-class Brain(Planning):
+class Brain(Planning, Querying):
     """A person's notes, and the conversations about them. Safe to share between threads.
 
     Args:

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from second_brain.cli import asking, council, evaluating, history, library, planning, serving, web, worker
+from second_brain.cli import asking, council, evaluating, history, library, planning, querying, serving, web, worker
 from second_brain.cli.free_text import FreeTextCommand
 from second_brain.cli.logs import log_to_standard_error
 from second_brain.cli.output import warn
@@ -29,6 +29,7 @@ app = typer.Typer(
 _TAKING_FREE_TEXT = (asking.ask, asking.search, council.council, planning.plan, planning.run, library.remember)
 for command in (
     *(asking.ask, asking.chat, asking.search, council.council, planning.plan, planning.run),
+    *(querying.query, querying.tasks),
     *(library.add, library.sync, library.copy, library.forget, library.remember, library.status, library.doctor),
     *(serving.mcp, web.web, worker.worker),
 ):

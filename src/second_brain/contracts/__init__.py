@@ -47,6 +47,7 @@ from second_brain.contracts.library import (
     SyncReport,
 )
 from second_brain.contracts.source import Location, Origin, Source
+from second_brain.contracts.tables import QueryResult
 from second_brain.contracts.tasks import (
     CheckResult,
     ExecutionPlan,
@@ -103,6 +104,7 @@ __all__ = [
     "PlanEffects",
     "PlanReview",
     "PlannerResponse",
+    "QueryResult",
     "ReasonCode",
     "ReliabilityBin",
     "RetrievalFilters",

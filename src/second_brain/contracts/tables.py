@@ -16,3 +16,12 @@ class Computation(Contract):
     rows: list[dict[str, Cell]] = Field(default_factory=list, description="Those used, each with its path and line.")
     row_count: int = Field(0, description="How many were used. `rows` may have only the first of them.")
     truncated: bool = Field(False, description="Whether `rows` or `result` is cut.")
+
+
+class QueryResult(Contract):
+    """The rows that a query gives."""
+
+    columns: list[str] = Field(description="In order. A name that comes again has a number added, as in path:2.")
+    rows: list[dict[str, Cell]]
+    truncated: bool = Field(False, description="Whether anything is left out. `notices` then says what.")
+    notices: list[str] = Field(default_factory=list, description="Cuts, and doubts about the columns that were read.")

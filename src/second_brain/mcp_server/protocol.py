@@ -20,6 +20,7 @@ from second_brain.contracts import (
     NotePage,
     PlannerResponse,
     PlanReview,
+    QueryResult,
     RetrievalResponse,
     RunReport,
     SavedNote,
@@ -43,6 +44,7 @@ _SECONDS_TO_FILL_A_FORM = 24 * 3600
 _INSTRUCTIONS = (
     "Second Brain answers from this person's own notes and says when they do not have the answer. "
     "Start with `chat`, and trust its `action_taken` over the look of its passages. "
+    "For totals, counts, tasks and lists over many notes, use `query_notes`: first with no SQL, to see the tables. "
     "For a decision that no note settles, use `council_discuss`. Its questions are for the person, never for you. "
     "For a task of several steps, use `plan_task`. Only the person can agree to run a plan."
 )
@@ -64,6 +66,7 @@ _OFFERS = {
     "chat": _Offer(PlannerResponse),
     "recall_search": _Offer(RetrievalResponse),
     "read_note": _Offer(NotePage),
+    "query_notes": _Offer(QueryResult),
     "status": _Offer(IndexStatus),
     "remember": _Offer(SavedNote, writes=True),
     "council_consult": _Offer(CouncilResponse, slow=True),

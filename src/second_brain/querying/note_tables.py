@@ -1,7 +1,7 @@
 """Keeps a caller's snapshot of the notes as fresh as the index."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from second_brain.contracts import RetrievalFilters
@@ -31,4 +31,13 @@ class NoteTables:
                     snapshot = Snapshot(reader, notes, self._date_order)
             snapshot.reader = reader
             self._kept = dict([*self._kept.items(), (key, snapshot)][-_MOST_KEPT:])
+            yield snapshot
+
+    @contextmanager
+    def opened_fresh(self, names: Iterable[str], filters: RetrievalFilters | None = None) -> Iterator[Snapshot]:
+        """Like `opened`, once any edited note behind these tables has been read again."""
+        with self.opened(filters) as snapshot:
+            signatures = snapshot.signatures_behind(names)
+        self.source.refresh_changed(signatures)
+        with self.opened(filters) as snapshot:
             yield snapshot

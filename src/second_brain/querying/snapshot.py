@@ -79,6 +79,26 @@ class Snapshot:
     def families(self) -> list[Family]:
         return families_of(self.reader.rows("grids", GRID_COLUMNS))
 
+    @cached_property
+    def family_by_name(self) -> dict[str, Family]:
+        """By its own name, and by each member's."""
+        return {name: f for f in self.families for name in (f.name, *(member.name for member in f.members))}
+
+    def columns_of(self, name: str) -> list[str]:
+        """Of a standard table, or of one that is filled."""
+        return [column for (column,) in self.db.execute("SELECT name FROM pragma_table_info(?)", (name,))]
+
+    def signatures_behind(self, names: Iterable[str]) -> dict[str, str]:
+        """Of the notes that these tables have rows from. A name that is no table's is passed over."""
+        paths: set[str] = set()
+        for name in set(names):
+            if name in STANDARD_TABLES:
+                self.fill(name)
+                paths.update(path for (path,) in self.db.execute(f"SELECT DISTINCT path FROM {name}"))
+            elif family := self.family_by_name.get(name):
+                paths.update(member.path for member in family.members)
+        return {path: self.notes[path].signature for path in paths}
+
     def fill(self, *names: str) -> None:
         """Standard tables, or those of the notes, by name."""
         for name in (name for name in names if name not in self._filled):
