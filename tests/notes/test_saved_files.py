@@ -139,6 +139,8 @@ PATHOLOGICAL = {
     "open drawers": ":PROPERTIES:\n#+begin_src\n" * 4000,
     "front matter": "---\ntags: " + "[" * 100_000 + "\n---",
     "privacy marks": "private" + " " * 50_000 + "\n" + "[(" * 20_000 + "\n" + "private: " * 5000,
+    "fields": "[a:: " * 5000 + "\n\n- [ ] " + "(a:: [[" * 5000 + "DEADLINE: <2024-01-01 " * 2000,
+    "totals": "| a | b |\n|-|-|\n" + "| Total | 7 |\n| x | 2 |\n" * 2000,
     "diary": "## 2024-01-01\nx\n## 2024-01-02\ny\n" * 2000,
 }
 

@@ -14,16 +14,16 @@ from second_brain.index.conditions import Condition
 from second_brain.index.tables import Tables
 from second_brain.language.amounts import currency_of, read_amount
 from second_brain.language.terms import fold, terms
+from second_brain.notes.facts.grids import MOST_COLUMNS
 from second_brain.notes.model import HEADING_SEPARATOR, Grid, Note
 
 FACT_COLUMNS = {
     "facts": "date, modified, words",
     "properties": "key, value, folded, line",
     "tasks": "line, heading, text, state, due, scheduled, done, priority",
-    "grids": "position, heading, unit, header, currencies, size, terms, lines, cells",
+    "grids": "position, heading, unit, header, currencies, size, terms, lines, cells, decimal_mark",
 }
 """Each table also has `note`. A grid's `header`, `lines` and `cells`, which go column by column, are JSON."""
-MOST_COLUMNS = 200
 _TELLING_VALUES = 150
 
 
@@ -55,6 +55,7 @@ def _grid_row(note: Note, grid: Grid) -> tuple[object, ...]:
         " ".join(dict.fromkeys(term for term in terms(" ".join(cell[:80] for cell in common)) if term.isalpha())),
         json.dumps([row.place.number for row in grid.rows]),
         json.dumps([column[1:] for column in columns], ensure_ascii=False, separators=(",", ":")),
+        grid.decimal_mark,
     )
 
 

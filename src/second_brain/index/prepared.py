@@ -12,7 +12,7 @@ from second_brain.language.terms import terms
 from second_brain.notes.model import Facts, Note
 
 # Raise this when the schema, the passages or the terms change: the index is then built again.
-FORMAT = 3
+FORMAT = 4
 
 
 def embedding_text(own_title: str, heading: str, context: str, plain: str) -> str:

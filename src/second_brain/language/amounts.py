@@ -11,18 +11,26 @@ _UNIT = r"(?!(?:st|nd|rd|th|am|pm|AM|PM)\b)[^\W\d_]{1,10}(?:/\w{1,5})?\.?"
 _AMOUNT = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+−–])? ?(?:(?P<before>{_CURRENCY}) ?)?(?P<inner>[-−–(])?"
     r"(?P<digits>\d+(?:[.,]\d+|['’ ]\d{3}(?!\d))*|\.\d+)(?:,-|/-)?"
-    rf"(?: ?(?P<after>{_CURRENCY}|%|°[CF]?|/ ?(?:5|10)|{_UNIT}))?"
+    rf"(?: ?(?P<after>{_CURRENCY}|%|°[CF]?|/ ?(?:5|10|100)|/?{_UNIT}))?"
     r"(?P<close>\))?(?P<trailing>-)?\*{0,2}"
 )
 _DURATION = re.compile(r"(\d+) ?(?:h|hrs?|hours?) ?(\d+) ?(?:m|mins?|minutes?)?")
 _STARS = re.compile("([★⭐]+)☆*")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:,\d\d)*,\d{3}|(?:,\d{3})*)")
+_PLAIN = re.compile(rf"(-?)([{CURRENCY_SIGNS}]?)((?:0|[1-9]\d*+)(?:[.,]\d++)?)")
+_LONGEST = 40
+_TIMES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "bn": 1e9}
+# Only after a currency: 5k is also a run, and 5m a length.
+_TIMES_OF_MONEY = _TIMES | {"k": 1e3, "m": 1e6}
+_SIGNS = {"eur": "€", "gbp": "£", "usd": "$", "us$": "$", "inr": "₹", "rs": "₹", "jpy": "¥", "yen": "¥", "円": "¥"}
 Mark = Literal[".", ","]
+MARKS: tuple[Mark, Mark] = (".", ",")
 
 
 class Amount(NamedTuple):
     digits: str
-    negative: bool = False
+    times: float = 1
+    """Below zero for a negative amount."""
     before: str = ""
     after: str = ""
 
@@ -30,12 +38,7 @@ class Amount(NamedTuple):
     def unit(self) -> str:
         return self.before or self.after
 
-    def decimal_mark(self) -> Mark | None:
-        """None if the digits do not tell, as 12 and 1,250 do not."""
-        fits: list[Mark] = [mark for mark in (".", ",") if self.value(mark) is not None]
-        return fits[0] if len(fits) == 1 else None
-
-    def value(self, decimal_mark: Mark) -> float | None:
+    def value(self, decimal_mark: str) -> float | None:
         """None if the digits are no number with that mark."""
         whole, _, fraction = self.digits.partition(decimal_mark)
         if not whole.isdecimal() and whole:
@@ -45,29 +48,31 @@ class Amount(NamedTuple):
         if (fraction and not fraction.isdecimal()) or len(whole) > 15:
             return None
         number = float(f"{whole or 0}.{fraction or 0}")
-        return -number if self.negative else number
+        return number * self.times if abs(self.times) == 1 else round(number * self.times, 6)
 
 
 def read_amount(cell: str) -> Amount | None:
     """None for anything but one amount. A code or a telephone number, with its leading zero, is none."""
+    if len(cell) > _LONGEST:
+        return None
+    if plain := _PLAIN.fullmatch(cell):
+        return Amount(plain[3], -1 if plain[1] else 1, plain[2])
     if duration := _DURATION.fullmatch(cell):
         return Amount(str(60 * int(duration[1]) + int(duration[2])), after="min")
     if stars := _STARS.fullmatch(cell.replace("\ufe0f", "")):
         return Amount(str(len(stars[1])))
-    found = _AMOUNT.fullmatch(cell.replace("\xa0", " ").replace("\u202f", " ")) if len(cell) < 40 else None
+    found = _AMOUNT.fullmatch(cell.replace("\xa0", " ").replace("\u202f", " "))
     if not found or re.match(r"0\d", found["digits"]) or (found["sign"] == "+" and len(found["digits"]) > 10):
         return None
     if bool(found["close"]) != (bool(found["open"]) or found["inner"] == "("):
         return None
     negative = bool(found["close"] or found["inner"] or found["trailing"]) or found["sign"] not in (None, "+")
-    return Amount(found["digits"], negative, found["before"] or "", found["after"] or "")
+    before, after = found["before"] or "", found["after"] or ""
+    times = (_TIMES_OF_MONEY if before else _TIMES).get(after.lower(), 1)
+    return Amount(found["digits"], -times if negative else times, before, after if times == 1 else "")
 
 
 def currency_of(unit: str) -> str:
     """One spelling for a currency's sign and its code. Empty for any other unit."""
     spelled = unit.lower().rstrip(".")
-    if not re.fullmatch(_CURRENCY, unit):
-        return ""
-    return {"eur": "€", "gbp": "£", "usd": "$", "us$": "$", "inr": "₹", "rs": "₹", "jpy": "¥", "yen": "¥"}.get(
-        spelled, spelled
-    )
+    return _SIGNS.get(spelled, spelled) if re.fullmatch(_CURRENCY, unit) else ""

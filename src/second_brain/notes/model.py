@@ -64,6 +64,8 @@ class Grid:
     headings: tuple[str, ...]
     header: Sequence[str]
     rows: Sequence[Row]
+    decimal_mark: str = ""
+    """What its kind of file suggests."""
 
 
 class Property(NamedTuple):
@@ -108,6 +110,8 @@ class Outline:
     warnings: list[str] = field(default_factory=list)
     grids: list[Grid] = field(default_factory=list)
     """The tables of a format whose text is extracted. Those of other formats are read from the blocks."""
+    headlines: list[Block] = field(default_factory=list)
+    """Org's, each with its line of dates. Any of them may be a task."""
 
 
 @dataclass(frozen=True)

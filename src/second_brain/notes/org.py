@@ -24,6 +24,7 @@ _NOT_PROSE = re.compile(
 )
 _WRITTEN = re.compile(r"(?:^[ \t]*+:(?:created|date):|\bCLOSED:)[ \t]*+[\[<]?(\d{4}-\d\d-\d\d)", re.I | re.MULTILINE)
 _ALIASES = re.compile(r"^[ \t]*+:roam_aliases:(.*)", re.IGNORECASE | re.MULTILINE)
+_PLANNING = re.compile(r"(?:[ \t]*+(?:DEADLINE|SCHEDULED|CLOSED):.*\n?)++")
 _LONGEST_LINE = 400
 
 
@@ -42,11 +43,15 @@ def read_org(data: bytes) -> Outline:
         "aliases": re.findall(r'"[^"]+"|\S+', aliases[1]) if aliases else [],
         "private": "private" in tags.lower().split() or bool(_PRIVATE.search(text)),
     }
+    headlines = []
     blocks, path = list(_body_blocks(text, 0, starts[0], ())), HeadingPath()
     for at, entry in enumerate(entries):
         start, body_start, end = starts[at], offsets[entry.linenumber], starts[at + 1]
         heading, day = entry.heading, _written_day(text[body_start:end])
         path.enter(entry.level, f"{heading} ({day})" if day and not find_date(heading) else heading)
+        dates = _PLANNING.match(text, body_start, end)
+        above = path.headings[:-1] if heading else path.headings
+        headlines.append(Block(start, dates.end() if dates else body_start, "list", above))
         body = list(_body_blocks(text, body_start, end, path.headings))
         has_children = at + 1 < len(entries) and entries[at + 1].level > entry.level
         # A task's state, and an entry that is only its heading, are things that the person wrote down.
@@ -54,7 +59,7 @@ def read_org(data: bytes) -> Outline:
             is_item = heading and not (body or day or has_children)
             blocks.append(Block(start, body_start, "list", path.headings[:-1] if is_item else path.headings, depth=1))
         blocks += body
-    return Outline(text, blocks, properties)
+    return Outline(text, blocks, properties, headlines=headlines)
 
 
 def _skeleton(line: str) -> str:

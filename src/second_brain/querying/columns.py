@@ -2,31 +2,43 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import islice
-from typing import Literal, TypeVar
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, pairwise
+from typing import Any, Literal, NamedTuple
 
-from second_brain.language.amounts import Amount, Mark, currency_of, read_amount
-from second_brain.language.dates import WrittenDate, find_date
-from second_brain.language.terms import fold
+from second_brain.language.amounts import CURRENCY_SIGNS, Amount, currency_of, read_amount
+from second_brain.querying.readings import Reading, date_reading, number_reading, read_most, settle_ways, ways_shown
 
-T = TypeVar("T")
 ColumnType = Literal["text", "number", "date"]
 Value = str | float | int | None
 # So many of the filled cells have to be numbers or dates. The others are left out, and the column's remark says so.
 _TYPED_SHARE = 0.7
-_SAMPLED = 200
-_BLANK = re.compile(r"(?i)[-–—?.]*|n/?a|tb[acd]|none|null|unknown")
-_AROUND_A_DATE = re.compile(r"(?i)\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|t?\d\d?:\d\d[\d:.+z-]*(?: ?[ap]m)?|\W")
-_NO_QUANTITY = re.compile(r"(?i)\b(?:phone|tel|telephone|mobile|zip|postcode|isbn|iban|pin)\b")
-_MEASURES = (
+_BLANK_WORDS = ("n/a", "na", "tba", "tbc", "tbd", "none", "null", "unknown")
+_BLANKS = {"", *"- -- --- – — ? ?? ??? . ... …".split()} | {
+    case(word) for word in _BLANK_WORDS for case in (str.lower, str.upper, str.capitalize)
+}
+_NO_QUANTITY = re.compile(
+    r"(?i)(?:^|[ _])(?:phone|tel|telephone|mobile|zip|postcode|isbn|iban|pin)(?: no| number| code)?\W*$"
+)
+_NAMED_CURRENCY = re.compile(rf"[A-Z]{{0,2}}[{CURRENCY_SIGNS}]|(?<![A-Za-z])[A-Za-z]{{3}}(?=\W*$)")
+_MEASURES: tuple[dict[str, float], ...] = (
     {"mg": 0.001, "g": 1, "kg": 1000},
+    {"oz": 1, "lb": 16},
     {"mm": 0.001, "cm": 0.01, "m": 1, "km": 1000},
+    {"mi": 1, "mile": 1},
     {"ml": 1, "cl": 10, "l": 1000},
-    {"sec": 1 / 60, "min": 1, "minute": 1, "h": 60, "hr": 60, "hour": 60},
+    {"s": 1 / 60, "sec": 1 / 60, "m": 1, "min": 1, "minute": 1, "h": 60, "hr": 60, "hour": 60},
     {"kb": 1, "mb": 1e3, "gb": 1e6, "tb": 1e9},
 )
+
+
+class Table(NamedTuple):
+    """One of those that a column runs through."""
+
+    size: int
+    decimal_mark: str = ""
+    """What its kind of file suggests."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,8 @@ class Typing:
     remark: str = ""
     doubt: ColumnType | None = None
     """What it would be, if it were not ambiguous."""
+    in_tables: Mapping[int, Mapping[str, Value]] = field(default_factory=dict)
+    """The cells that read two ways, as each table has them. `values` has them as the first does."""
 
     @property
     def is_money(self) -> bool:
@@ -47,6 +61,12 @@ class Typing:
 
     def value(self, cell: str) -> Value:
         return cell or None if self.type == "text" else self.values.get(cell)
+
+    def values_of(self, cells: Sequence[str], tables: Sequence[Table]) -> Iterator[Value]:
+        """Of a whole column, which runs through the tables."""
+        for at, part in enumerate(_parts(cells, tables)):
+            own = self.in_tables.get(at)
+            yield from (own.get(cell, self.values.get(cell)) for cell in part) if own else map(self.value, part)
 
     def written(self, number: float) -> str:
         """A worked-out number, with the unit that the cells have."""
@@ -58,109 +78,153 @@ class Typing:
         return "-" * (number < 0) + before + digits + " " * (self.after[:1] not in ("", "%", "/", "°")) + self.after
 
 
-def type_columns(names: Sequence[str], columns: Sequence[Iterable[str]], date_order: str | None) -> list[Typing]:
+class _Column:
+    """What each distinct cell could be."""
+
+    def __init__(self, name: str, cells: Sequence[str], tables: Sequence[Table], share: float) -> None:
+        self.name, self.parts, self.counts = name, _parts(cells, tables), Counter(cells)
+        for blank in _BLANKS:
+            del self.counts[blank]
+        self.days = read_most(self.counts, date_reading, share)
+        is_quantity = not (share and self.days) and not _NO_QUANTITY.search(name)
+        amounts = read_most(self.counts, read_amount, share) if is_quantity else {}
+        self.numbers = {cell: found for cell, amount in amounts.items() if (found := number_reading(amount))}
+        unread = self.counts.keys() - self.numbers.keys() if self.numbers else ()
+        # One code with a leading zero shows that the others are codes too.
+        are_codes = any(cell.isdecimal() for cell in unread)
+        if share and (are_codes or sum(self.counts[cell] for cell in unread) > (1 - share) * self.counts.total()):
+            self.numbers = {}
+        self.amounts = {cell: amounts[cell] for cell in self.numbers}
+
+    def shows(self, readings: Mapping[str, Reading[Any]]) -> list[set[str]]:
+        return [ways_shown(readings, part) for part in self.parts]
+
+    def settled(
+        self, kind: ColumnType, readings: Mapping[str, Reading[Any]], ways: Sequence[str | None]
+    ) -> tuple[Typing, str]:
+        """Also gives a cell that stays open, if there is one."""
+        values = {cell: reading.value for cell, reading in readings.items() if reading.value is not None}
+        two_ways, in_tables, open_one = readings.keys() - values.keys(), {}, ""
+        for at, (part, way) in enumerate(zip(self.parts, ways, strict=True)) if two_ways else ():
+            if way:
+                in_tables[at] = {cell: readings[cell].by_way[way] for cell in two_ways.intersection(part)}
+            else:
+                open_one = open_one or next((cell for cell in part if cell in two_ways), "")
+        for own in reversed(in_tables.values()):
+            values |= own
+        others = [cell for cell in self.counts if cell not in readings]
+        count = sum(self.counts[cell] for cell in others)
+        remark = (
+            f'{self.name} has {count} left out for not being a {kind}, such as "{others[0][:40]}".' if others else ""
+        )
+        return Typing(kind, values, remark=remark, in_tables=in_tables), open_one
+
+
+def type_columns(
+    names: Sequence[str], columns: Sequence[Sequence[str]], date_order: str | None, tables: Sequence[Table] = ()
+) -> list[Typing]:
     """Columns of one table share their way of writing numbers and dates, so one may settle another."""
-    filled = [
-        Counter({cell: n for cell, n in Counter(cells).items() if not _BLANK.fullmatch(cell)}) for cells in columns
-    ]
-    days = [_read_all(cells, _read_date) for cells in filled]
-    amounts = [
-        {} if found or _NO_QUANTITY.search(name) else _read_all(cells, read_amount)
-        for name, cells, found in zip(names, filled, days, strict=True)
-    ]
-    orders, marks = list(map(_orders, days)), list(map(_marks, amounts))
-    table_orders, table_marks = set[str]().union(*orders), set[Mark]().union(*marks)
+    tables = tables or [Table(max(map(len, columns), default=0))]
+    read = [_Column(name, cells, tables, _TYPED_SHARE) for name, cells in zip(names, columns, strict=True)]
+    orders = settle_ways([column.shows(column.days) for column in read], [""] * len(tables), date_order)
+    marks = settle_ways([column.shows(column.numbers) for column in read], [t.decimal_mark for t in tables], None)
     return [
-        _dates(name, filled[at], days[at], orders[at] or table_orders or {date_order} - {None})
-        if days[at]
-        else _numbers(name, filled[at], amounts[at], marks[at] or table_marks)
-        if amounts[at]
-        else Typing()
-        for at, name in enumerate(names)
+        _dates(column, orders[at]) if column.days else _numbers(column, marks[at]) if column.numbers else Typing()
+        for at, column in enumerate(read)
     ]
 
 
-def _read_all(cells: Counter[str], read: Callable[[str], T | None]) -> dict[str, T]:
-    """Empty unless most cells can be read. A few are tried first, since most columns are text."""
-    if sum(read(cell) is None for cell in islice(cells, _SAMPLED)) > 0.9 * min(len(cells), _SAMPLED):
-        return {}
-    found = {cell: value for cell in cells if (value := read(cell))}
-    return found if sum(cells[cell] for cell in found) >= _TYPED_SHARE * cells.total() else {}
+def type_property(
+    key: str, values: Sequence[str], date_order: str | None
+) -> tuple[Typing, Mapping[str, Value], Mapping[str, Value]]:
+    """The key's typing as a whole, then each value that is a number and each that is a date, however few they are."""
+    [typing] = type_columns([key], [values], date_order)
+    if typing.type != "text" and not typing.remark:
+        return (typing, typing.values, {}) if typing.type == "number" else (typing, {}, typing.values)
+    column = _Column(key, values, [Table(len(values))], share=0)
+    [orders] = settle_ways([column.shows(column.days)], [""], date_order)
+    [marks] = settle_ways([column.shows(column.numbers)], [""], None)
+    numbers = typing if typing.type == "number" else column.settled("number", column.numbers, marks)[0]
+    return typing, numbers.values, column.settled("date", column.days, orders)[0].values
 
 
-def _read_date(cell: str) -> WrittenDate | None:
-    written = find_date(cell) if len(cell) < 50 else None
-    rest = fold(cell).replace(written.spelling, "") if written else ""
-    return written if written and written.year and not _AROUND_A_DATE.sub("", rest) else None
+def _parts(cells: Sequence[str], tables: Sequence[Table]) -> list[Sequence[str]]:
+    return [cells[start:end] for start, end in pairwise(accumulate((table.size for table in tables), initial=0))]
 
 
-def _orders(days: Mapping[str, WrittenDate]) -> set[str]:
-    in_digits = ((re.match(r"(\d\d?)[-/.](\d\d?)[-/.]\d", day.spelling), day) for day in days.values())
-    return {
-        "dmy" if int(found[1]) == day.day else "mdy"
-        for found, day in in_digits
-        if found and not day.ambiguous and day.day != day.month
-    }
+def _dates(column: _Column, orders: Sequence[str | None]) -> Typing:
+    typing, open_one = column.settled("date", column.days, orders)
+    if not open_one:
+        return typing
+    has_both = any(len(shown) > 1 for shown in column.shows(column.days))
+    advice = "the column has both orders" if has_both else "set date_order to dmy or mdy"
+    return Typing(remark=f"In {column.name}, {open_one} could be day first or month first; {advice}.", doubt="date")
 
 
-def _marks(amounts: Mapping[str, Amount]) -> set[Mark]:
-    return {mark for amount in amounts.values() if not amount.digits.isdecimal() and (mark := amount.decimal_mark())}
-
-
-def _dates(name: str, cells: Counter[str], days: Mapping[str, WrittenDate], orders: Collection[str | None]) -> Typing:
-    if len(orders) != 1 and (open_one := next((cell for cell, day in days.items() if day.ambiguous), None)):
-        advice = "the column has both orders" if orders else "set date_order to dmy or mdy"
-        return Typing(remark=f"In {name}, {open_one} could be day first or month first; {advice}.", doubt="date")
-    swap = "mdy" in orders
-    values = {
-        cell: f"{day.year:04}-{day.day:02}-{day.month:02}"
-        if day.ambiguous and swap
-        else str(day.exact() or day.in_year(day.year or 1))
-        for cell, day in days.items()
-    }
-    return Typing("date", values, remark=_left_out(name, cells, values, "a date"))
-
-
-def _numbers(name: str, cells: Counter[str], amounts: Mapping[str, Amount], marks: set[Mark]) -> Typing:
-    spellings = Counter(amount.unit for amount in amounts.values() if amount.unit)
-    units = {spelling: currency_of(spelling) or _singular(spelling) for spelling in spellings}
-    usual = next(iter(spellings.most_common(1)), ("", 0))[0]
-    scale = next((scale for scale in _MEASURES if set(units.values()) <= scale.keys()), None)
-    if len(set(units.values())) > 1 and scale is None:
-        mixed = " and ".join(list(dict.fromkeys(units.values()))[:3])
-        return Typing(remark=f"{name} mixes {mixed}, so it is not read as numbers.", doubt="number")
-    open_ones = [cell for cell, a in amounts.items() if not a.digits.isdecimal() and a.value(".") != a.value(",")]
-    open_ones = [cell for cell in open_ones if not amounts[cell].decimal_mark()]
-    # Without other evidence 1,250 and 1.250 are read as English has them, but money seldom has three decimals.
-    doubted = [cell for cell in open_ones if len(marks) > 1 or (not marks and "." in cell and currency_of(usual))]
-    if doubted:
-        return Typing(remark=f"In {name}, {doubted[0]} could have thousands or decimals.", doubt="number")
-    values: dict[str, Value] = {}
-    decimals = 0
-    for cell, amount in amounts.items():
-        mark = (len(marks) > 1 and amount.decimal_mark()) or next(iter(marks), ".")
-        if (number := amount.value(mark)) is not None:
-            number *= scale[units[amount.unit]] / scale[units[usual]] if scale and amount.unit else 1
-            values[cell] = number if number % 1 else int(number)
-            decimals = max(decimals, len(amount.digits.partition(mark)[2]))
-    if sum(cells[cell] for cell in values) < _TYPED_SHARE * cells.total():
-        return Typing()
-    model = next(amount for amount in amounts.values() if amount.unit == usual)
-    return Typing(
-        "number",
-        values,
-        model.before,
-        model.after * (not model.before),
-        min(decimals, 6),
-        _left_out(name, cells, values, "a number"),
+def _numbers(column: _Column, marks: Sequence[str | None]) -> Typing:
+    spellings = Counter((amount.before, amount.after) for amount in column.amounts.values())
+    units = {spelling: _unit(*spelling) for spelling in spellings if any(spelling)}
+    usual = max(units, key=spellings.__getitem__, default=None) or (_named_currency(column.name), "")
+    # A bare number takes the unit of the others, but 500 beside 5k is not 500k.
+    distinct = list(dict.fromkeys(units.values())) + ["plain numbers"] * (
+        ("", "") in spellings and "k" in units.values()
+    )
+    scale = next((scale for scale in _MEASURES if scale.keys() >= set(distinct)), {})
+    if len(distinct) > 1 and not scale:
+        mixed = " and ".join(distinct[:3])
+        return Typing(remark=f"{column.name} mixes {mixed}, so it is not read as numbers.", doubt="number")
+    typing, open_one = column.settled("number", column.numbers, marks)
+    if open_one and _has_only_commas_for_thousands(column):
+        typing, _ = column.settled("number", column.numbers, [mark or "." for mark in marks])
+        # Money does not have three decimals.
+        if not any(map(currency_of, usual)):
+            typing = replace(
+                typing,
+                remark=f"In {column.name}, the comma of {open_one} is read as thousands. {typing.remark}".strip(),
+            )
+    elif open_one:
+        return Typing(remark=f"In {column.name}, {open_one} could have thousands or decimals.", doubt="number")
+    factors = {spelling: scale[unit] / scale[units[usual]] for spelling, unit in units.items()} if scale else {}
+    return replace(
+        typing,
+        values=_scaled(typing.values, column.amounts, factors),
+        in_tables={at: _scaled(own, column.amounts, factors) for at, own in typing.in_tables.items()},
+        before=usual[0],
+        after=usual[1],
+        decimals=min(max(_decimals(column, marks)), 6),
     )
 
 
-def _singular(unit: str) -> str:
-    return re.sub(r"(?<=\w\w)s$", "", unit.lower().rstrip("."))
+def _has_only_commas_for_thousands(column: _Column) -> bool:
+    return all(
+        reading.way != "," and not (reading.by_way and "." in column.amounts[cell].digits)
+        for cell, reading in column.numbers.items()
+    )
 
 
-def _left_out(name: str, cells: Counter[str], values: Mapping[str, Value], kind: str) -> str:
-    others = [cell for cell in cells if cell not in values]
-    count = sum(cells[cell] for cell in others)
-    return f'{name} has {count} left out for not being {kind}, such as "{others[0][:40]}".' if others else ""
+def _decimals(column: _Column, marks: Sequence[str | None]) -> Iterator[int]:
+    for cell, reading in column.numbers.items():
+        yield len(column.amounts[cell].digits.partition(reading.way or marks[0] or ".")[2])
+
+
+def _scaled(
+    values: Mapping[str, Any], amounts: Mapping[str, Amount], factors: Mapping[tuple[str, str], float]
+) -> dict[str, Value]:
+    if factors:
+        values = {
+            cell: round(number * factors.get((amounts[cell].before, amounts[cell].after), 1), 9)
+            for cell, number in values.items()
+        }
+    return {cell: number if number % 1 else int(number) for cell, number in values.items()}
+
+
+def _unit(before: str, after: str) -> str:
+    """One spelling for each, so that £ is GBP and mins is min."""
+    names = (currency_of(part) or re.sub(r"(?<=\w\w)s$", "", part.lower().rstrip(".")) for part in (before, after))
+    return " ".join(dict.fromkeys(filter(None, names)))
+
+
+def _named_currency(name: str) -> str:
+    """As in "Cost (€)" or "amount_eur"."""
+    found = next(filter(currency_of, _NAMED_CURRENCY.findall(name)), "")
+    return found.upper() if currency_of(found).isalpha() else currency_of(found)

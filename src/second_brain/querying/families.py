@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
 from second_brain.index.paths import as_published
@@ -20,6 +19,7 @@ _KEYWORDS = frozenset(
     match natural not nothing notnull null on or order outer over primary raise references regexp returning right select
     set table then to transaction true union unique update using values when where window with""".split()
 )
+_ADDED_COLUMNS = ("path", "line", "rowid")
 GRID_COLUMNS = "f.position, n.title, f.heading, f.unit, f.header, f.currencies, f.size, f.terms"
 
 
@@ -56,7 +56,7 @@ class Family:
 def families_of(rows: Iterable[Any]) -> list[Family]:
     """Each row is a path and the `GRID_COLUMNS`."""
     members = sorted((Member(*row) for row in rows), key=lambda member: (member.path, member.position))
-    taken = set(STANDARD_TABLES)
+    taken = dict.fromkeys(STANDARD_TABLES, 1)
     alike = defaultdict[object, list[Member]](list)
     several = {member.path for member in members if member.position}
     for member in members:
@@ -87,20 +87,24 @@ def _by_currency(members: list[Member]) -> Iterable[list[Member]]:
     return groups.values() if len(groups.keys() - {""}) > 1 else [members]
 
 
-def _unused(wishes: Sequence[str], taken: set[str]) -> str:
+def _unused(wishes: Sequence[str], taken: dict[str, int]) -> str:
+    """`taken` has the last number that was put after each name."""
     names = ["_".join(re.findall(r"[^\W_]+", fold(wish)))[:60].strip("_") or "sheet" for wish in wishes]
     # SQLite keeps names that start with its own for itself, and takes no keyword or leading digit without quotes.
     names = [f"t_{name}" if re.match(r"\d|sqlite_", name) or name in _KEYWORDS else name for name in names]
-    name = next((name for name in names if name not in taken), None)
-    name = name or next(numbered for n in count(2) if (numbered := f"{names[-1]}_{n}") not in taken)
-    taken.add(name)
+    name = stem = next((name for name in names if name not in taken), names[-1])
+    while name in taken:
+        taken[stem] += 1
+        name = f"{stem}_{taken[stem]}"
+    taken[name] = 1
     return name
 
 
 def _column_names(header: Sequence[str]) -> list[str]:
-    names, taken = [], {"path", "line", "rowid"}
+    names, taken = [], set[str]()
     for at, written in enumerate(header, 1):
         name = written.replace("\0", "")[:80].strip() or f"column {at}"
+        name = f"{name}_" if name.lower() in _ADDED_COLUMNS else name
         while name.lower() in taken:
             name = f"{name} {at}"
         taken.add(name.lower())

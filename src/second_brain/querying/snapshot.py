@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from second_brain.index.facts import FACT_COLUMNS, FactReader
 from second_brain.index.paths import as_published
-from second_brain.querying.columns import Typing, type_columns
+from second_brain.querying.columns import Table, Typing, type_columns, type_property
 from second_brain.querying.families import GRID_COLUMNS, STANDARD_TABLES, Family, families_of, quoted
 
 _TEXT = "TEXT COLLATE NOCASE"
@@ -53,6 +53,7 @@ class Cells:
     typings: list[Typing]
     paths: list[str]
     lines: list[int]
+    tables: list[Table]
 
 
 def listing(reader: FactReader) -> dict[str, Listed]:
@@ -116,7 +117,7 @@ class Snapshot:
             typed = list(zip(family.columns, cells.typings, cells.columns, strict=True))
             columns = ", ".join(f"{quoted(name)} {_SQL_TYPES[typing.type]}" for name, typing, _ in typed)
             self.db.execute(f"CREATE TABLE {quoted(family.name)} ({columns}, path TEXT, line INTEGER)")
-            values = [map(typing.value, column) for _, typing, column in typed]
+            values = [typing.values_of(column, cells.tables) for _, typing, column in typed]
             self._insert(family.name, list(zip(*values, cells.paths, cells.lines, strict=True)))
             end = 0
             for member in family.members if len(family.members) > 1 else ():
@@ -135,16 +136,21 @@ class Snapshot:
 
     def _read(self, family: Family) -> Cells:
         grids = [
-            (member.path, json.loads(lines), json.loads(cells))
+            (member.path, json.loads(lines), json.loads(cells), mark)
             for member in family.members
-            for _, lines, cells in self.reader.rows(
-                "grids", "f.lines, f.cells", "n.path = ? AND f.position = ?", member.path, member.position
+            for _, lines, cells, mark in self.reader.rows(
+                "grids",
+                "f.lines, f.cells, f.decimal_mark",
+                "n.path = ? AND f.position = ?",
+                member.path,
+                member.position,
             )
         ]
-        columns = [list(chain(*parts)) for parts in zip(*(cells for *_, cells in grids), strict=True)]
-        paths = [path for path, lines, _ in grids for _ in lines]
-        typings = type_columns(family.columns, columns, self._date_order)
-        return Cells(columns, typings, paths, [line for _, lines, _ in grids for line in lines])
+        columns = [list(chain(*parts)) for parts in zip(*(cells for _, _, cells, _ in grids), strict=True)]
+        paths = [path for path, lines, *_ in grids for _ in lines]
+        tables = [Table(len(lines), mark) for _, lines, _, mark in grids]
+        typings = type_columns(family.columns, columns, self._date_order, tables)
+        return Cells(columns, typings, paths, [line for _, lines, *_ in grids for line in lines], tables)
 
     def _insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
         if rows:
@@ -161,16 +167,11 @@ class Snapshot:
         for path, line, key, value in rows:
             by_key[key].append(value)
             self.property_lines.setdefault((path, key), line)
+        numbers, dates = {}, {}
         for key, values in by_key.items():
-            [self.property_typings[key]] = type_columns([key], [values], self._date_order)
+            self.property_typings[key], numbers[key], dates[key] = type_property(key, values, self._date_order)
         for path, _, key, value in rows:
-            typing = self.property_typings[key]
-            yield (
-                path,
-                key,
-                value,
-                *(typing.value(value) if typing.type == kind else None for kind in ("number", "date")),
-            )
+            yield path, key, value, numbers[key].get(value), dates[key].get(value)
 
     def _tags(self) -> Iterable[Sequence[object]]:
         return sorted(map(tuple, self.reader.rows("tags", "f.tag")))

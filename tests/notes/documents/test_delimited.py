@@ -26,5 +26,5 @@ def test_a_quote_left_open_does_not_swallow_the_rows_after_it(read):
 
 
 def test_a_table_beyond_the_limit_is_refused(read):
-    with pytest.raises(UnreadableFileError, match="50,000 rows"):
-        read("a.csv", "a,b\n" * 50_001)
+    with pytest.raises(UnreadableFileError, match="200,000 rows"):
+        read("a.csv", "a,b\n" * 200_001)

@@ -62,7 +62,7 @@ CREATE TABLE tasks (
 CREATE INDEX ON tasks (note);
 CREATE TABLE grids (
     note bigint, position integer, heading text, unit text, header text, currencies text, size integer, terms text,
-    lines text, cells text);
+    lines text, cells text, decimal_mark text);
 CREATE INDEX ON grids (note)
 """
 

@@ -39,7 +39,7 @@ CREATE TABLE tasks (
 CREATE INDEX tasks_by_note ON tasks (note);
 CREATE TABLE grids (
     note INTEGER REFERENCES notes ON DELETE CASCADE, position, heading, unit, header, currencies, size, terms,
-    lines, cells);
+    lines, cells, decimal_mark);
 CREATE INDEX grids_by_note ON grids (note);
 CREATE TABLE passages (
     id INTEGER PRIMARY KEY, note INTEGER REFERENCES notes ON DELETE CASCADE, position, date TEXT, dated,

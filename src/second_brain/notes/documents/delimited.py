@@ -48,5 +48,7 @@ def _outline(text: str, delimiter: str, quoted: bool) -> Outline:
         for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=quoted)
     )
     builder = OutlineBuilder()
-    add_sheet(builder, (Row(Place("row", number), cells) for number, cells in enumerate(records, 1)))
+    rows = (Row(Place("row", number), cells) for number, cells in enumerate(records, 1))
+    # Spreadsheets write semicolons where the comma is taken for decimals.
+    add_sheet(builder, rows, decimal_mark="," if delimiter == ";" else "")
     return builder.finish()

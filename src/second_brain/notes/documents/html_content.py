@@ -76,6 +76,16 @@ def _holds_data(table: Tag) -> bool:
     return any(len(cells) > 1 for cells in rows)
 
 
+def _span(cell: Tag, attribute: str) -> int:
+    return int(cell.get(attribute)) if re.fullmatch(r"[0-9]{1,2}", cell.get(attribute)) else 1
+
+
+def _take_spanning(cells: list[str], from_above: dict[int, list[str]]) -> None:
+    """A cell that spans rows is repeated in each, so that those beside it stay in their columns."""
+    while waiting := from_above.get(len(cells)):
+        cells.append(waiting.pop())
+
+
 class HtmlWriter:
     """Adds a tree's text to an outline. `place_of` is asked for each line at which a block starts."""
 
@@ -122,14 +132,18 @@ class HtmlWriter:
         self._depth -= tag.name == "li"
 
     def _rows(self, table: Tag) -> Iterator[Row]:
+        from_above: dict[int, list[str]] = {}
         for row in _parts(table, "tr", "caption"):
             if row.name == "caption":
                 self._builder.add(" ".join(_flat(row).split()), self._place_of(row.line))
                 continue
-            cells = []
+            cells: list[str] = []
             for cell in _parts(row, "td", "th"):
-                span = int(cell.get("colspan")) if re.fullmatch(r"[0-9]{1,2}", cell.get("colspan")) else 1
-                cells += [_flat(cell), *[""] * (span - 1)]
+                _take_spanning(cells, from_above)
+                for text in [_flat(cell), *[""] * (_span(cell, "colspan") - 1)]:
+                    from_above[len(cells)] = [text] * (_span(cell, "rowspan") - 1)
+                    cells.append(text)
+            _take_spanning(cells, from_above)
             yield Row(self._place_of(row.line), cells)
 
     def _end_block(self, kind: Kind) -> None:

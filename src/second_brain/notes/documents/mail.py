@@ -12,7 +12,7 @@ from second_brain.notes.documents.html_content import HtmlWriter, drop_navigatio
 from second_brain.notes.documents.html_tree import decode_declared, parse_html
 from second_brain.notes.documents.refusals import refusing_damage
 from second_brain.notes.model import Outline, Place, UnreadableFileError
-from second_brain.notes.structure import OutlineBuilder, paragraph_blocks
+from second_brain.notes.structure import LONGEST_CONTEXT, OutlineBuilder, paragraph_blocks
 
 _SHOWN_HEADERS = ("From", "To", "Cc", "Date", "Subject")
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
@@ -90,14 +90,18 @@ class _MailWriter:
         found = self._data.find(b"\n\n" + raw, self._offset)
         first_line = self._line(found + 2 if found >= 0 else self._offset)
         self._offset = found + 1 + len(raw) if found >= 0 else self._offset
-        if not wanted or part.get_content_type() not in ("text/plain", "text/html"):
+        # Of the HTML beside a plain version only the tables are kept, since the plain one has lost their columns.
+        for_tables = part.get_content_type() == "text/html" and not part.is_attachment()
+        if not (wanted or for_tables) or part.get_content_type() not in ("text/plain", "text/html"):
             return
         text = decode_declared(_content(part), part.get_content_charset())
         place_of = partial(_place, first_line, list(_line_starts(raw, encoding)))
         if part.get_content_subtype() == "html":
             root = parse_html(text)
             drop_navigation(root, in_content=True)
-            HtmlWriter(self.builder, place_of).write(root)
+            builder = self.builder if wanted else OutlineBuilder()
+            builder.grids = self.builder.grids
+            HtmlWriter(builder, place_of).write(root)
         else:
             self._add_plain(text, place_of)
 
@@ -107,7 +111,12 @@ class _MailWriter:
         line, previous = 1, 0
         for block in paragraph_blocks(text, 0, len(text)):
             line, previous = line + text.count("\n", previous, block.start), block.start
-            self.builder.add(text[block.start : block.end], place_of(line))
+            rows = text[block.start : block.end].rstrip("\n").split("\n")
+            if len(rows) > 1 and all(row.startswith("|") for row in rows):
+                for at, row in enumerate(rows):
+                    self.builder.add(row, place_of(line + at), "table", rows[0][:LONGEST_CONTEXT] if at else "")
+            else:
+                self.builder.add(text[block.start : block.end], place_of(line))
 
     def _line(self, offset: int) -> int:
         return self._data.count(b"\n", 0, offset) + 1

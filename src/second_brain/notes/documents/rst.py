@@ -9,7 +9,8 @@ from docutils.parsers.rst import Parser
 from docutils.utils import new_document
 
 from second_brain.notes.decoding import decode
-from second_brain.notes.model import Block, Outline
+from second_brain.notes.documents.tables import has_header
+from second_brain.notes.model import Block, Grid, Outline, Place, Row
 from second_brain.notes.structure import HeadingPath, item_blocks, line_offsets
 
 _INDENTED = r"(?:(?:[ \t]*+\n)*+(?P=indent)[ \t]++\S.*\n?)"
@@ -21,13 +22,18 @@ _NOT_PROSE = re.compile(
 )
 _FIELD = re.compile(r"^[ \t]*+:(title|date|tags|private):(?:[ \t]++|$)(.*)", re.IGNORECASE | re.MULTILINE)
 _LONGEST_LINE = 1000
+_TALLEST_ROW = 50
 
 
 def read_rst(data: bytes) -> Outline:
     text = decode(data)
     outline, path, start = Outline(text), HeadingPath(), 0
     try:
-        titles = list(_titles(text))
+        # docutils ends lines at more characters than an editor does, and refuses a file with a very long one.
+        lines = [line[:_LONGEST_LINE] for line in re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", text).split("\n")]
+        document = _parse("\n".join(lines))
+        titles = list(_titles(document, lines, line_offsets(text)))
+        outline.grids = [_grid(table, lines) for table in document.findall(nodes.table)]
     except RecursionError:
         titles = []
         outline.warnings.append("nested too deeply to find its headings; it was read as plain text")
@@ -46,12 +52,9 @@ def read_rst(data: bytes) -> Outline:
     return outline
 
 
-def _titles(text: str) -> Iterator[tuple[int, str, int, int]]:
+def _titles(document: nodes.document, lines: list[str], offsets: list[int]) -> Iterator[tuple[int, str, int, int]]:
     """Each section's level and title, and where the title starts and ends with its rules."""
-    # docutils ends lines at more characters than an editor does, and refuses a file with a very long one.
-    lines = [line[:_LONGEST_LINE] for line in re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", text).split("\n")]
-    offsets = line_offsets(text)
-    for title in _parse("\n".join(lines)).findall(nodes.title):
+    for title in document.findall(nodes.title):
         level, parent = 0, title.parent
         while isinstance(parent, nodes.section):
             level, parent = level + 1, parent.parent
@@ -61,6 +64,24 @@ def _titles(text: str) -> Iterator[tuple[int, str, int, int]]:
             overlined = first > 0 and lines[first - 1].rstrip() == lines[first + 1].rstrip()
             overlined = overlined and (first == 1 or not lines[first - 2].strip())
             yield level, " ".join(title.astext().split()), offsets[first - overlined], offsets[title.line]
+
+
+def _grid(table: nodes.table, lines: list[str]) -> Grid:
+    headings, parent = list[str](), table.parent
+    while parent is not None:
+        headings[:0] = [parent[0].astext()] if isinstance(parent, nodes.section) else []
+        parent = parent.parent
+    rows, line = list[Row](), (table.line or 1) - 1
+    for row in table.findall(nodes.row):
+        cells = []
+        for entry in row.findall(nodes.entry):
+            cells += [" ".join(entry.astext().split()), *[""] * entry.get("morecols", 0)]
+        # docutils gives no reliable line for a cell, so the row's first word is looked for below the row before.
+        word = "".join(" ".join(cells).split()[:1])
+        line = next((at + 1 for at, text in enumerate(lines[line : line + _TALLEST_ROW], line) if word in text), line)
+        rows += [Row(Place("line", line), cells)] if word else []
+    is_headed = bool(rows) and (table.next_node(nodes.thead) is not None or has_header(rows))
+    return Grid(tuple(headings), rows[0].cells if is_headed else (), rows[is_headed:])
 
 
 def _parse(source: str) -> nodes.document:

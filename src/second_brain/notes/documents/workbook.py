@@ -30,7 +30,7 @@ def read_workbook(data: bytes) -> Outline:
         with closing(load_workbook(BytesIO(data), read_only=True, data_only=True, keep_links=False)) as workbook:
             for sheet in workbook.worksheets:
                 builder.path.enter(1, sheet.title)
-                add_sheet(builder, _rows(sheet))
+                add_sheet(builder, _rows(sheet), decimal_mark=".")
                 _add_comments(builder, archive, members[sheet.title])
         outline = builder.finish(**archive.office_properties())
         if any(_lacks_results(archive.read(member)) for member in members.values()):

@@ -2,26 +2,32 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from typing import Literal
 
 from second_brain.language.dates import find_date
 from second_brain.language.markup import one_line
-from second_brain.notes.facts.fields import FIELD_LINE, INLINE_FIELD, inline_fields
-from second_brain.notes.model import HEADING_SEPARATOR, Outline, Task
+from second_brain.notes.facts.fields import find_fields
+from second_brain.notes.model import HEADING_SEPARATOR, Block, Outline, Task
 
 State = Literal["open", "done", "cancelled"]
+_LONGEST_TASK = 2000
 _KEYWORDS: dict[str, State] = {
     **dict.fromkeys("TODO DOING NOW LATER NEXT WAIT WAITING HOLD STARTED IN-PROGRESS SOMEDAY".split(), "open"),
     "DONE": "done",
     "CANCELLED": "cancelled",
     "CANCELED": "cancelled",
 }
+_GIVEN_UP = re.compile("CANC|KILL|DROP|ABANDON|ABORT|WONT|SKIP|REJECT", re.IGNORECASE)
+_DECLARED = re.compile(r"^[ \t]*+#\+(?:seq_|typ_)?todo:(.*)", re.IGNORECASE | re.MULTILINE)
 _BOXES: dict[str, State] = {"x": "done", "X": "done", "-": "cancelled"}
-_TASK = re.compile(
-    rf"[ \t>]*+(?:(?:[-*+]|\d{{1,9}}[.)]) +\[(?P<box>[ xX/>-])\]|(?:[-+]|\*+) +(?P<word>{'|'.join(_KEYWORDS)})) +(?=\S)"
+_BOX = r"\[(?P<box>[ xX/<>!?-])\]"
+_BARE_BOX = re.compile(rf"^[ \t>]*+{_BOX} .*", re.MULTILINE)
+_START = re.compile(
+    rf"[ \t>]*+(?:(?:(?:[-*+]|\d{{1,9}}[.)])[ \t]++)*+{_BOX}|(?:[-+]|\*++) ++(?:#++ )?(?P<word>[\w-]++))[ \t]++(?=\S)"
 )
-_DATED = re.compile(r"([📅📆🗓⏳⌛🛫✅➕❌])\ufe0f? *((?:\[\[)?[\d./-]{6,10}(?:\]\])?)")
-_STAMPED = re.compile(r"\b(DEADLINE|SCHEDULED|CLOSED): *[<\[](\d{4}-\d\d-\d\d)[^>\]\n]*[>\]]")
+_DATED = re.compile(r"([📅📆🗓⏳⌛🛫✅➕❌])\ufe0f? *+((?:\[\[)?[\d./-]{6,10}(?:\]\])?)")
+_STAMPED = re.compile(r"\b(DEADLINE|SCHEDULED|CLOSED): *+[<\[](\d{4}-\d\d-\d\d)[^>\]\n]{0,60}+[>\]]")
 _DATE_NAMES = {
     "due": "📅 📆 🗓 DEADLINE due deadline",
     "scheduled": "⏳ ⌛ SCHEDULED scheduled",
@@ -29,30 +35,61 @@ _DATE_NAMES = {
 }
 _PRIORITIES = {"🔺": "highest", "⏫": "high", "🔼": "medium", "🔽": "low", "⏬": "lowest"}
 _PRIORITIES |= {"[#A]": "high", "[#B]": "medium", "[#C]": "low"}
-_MARKS = re.compile(rf"{'|'.join(map(re.escape, _PRIORITIES))}|\ufe0f|:LOGBOOK:[\s\S]*")
-_ORG_TAGS = re.compile(r"\s:((?:[\w@]+:)+)\s*$")
-_OWN_FIELDS = {"priority", "created", "start", "cancelled", *" ".join(_DATE_NAMES.values()).split()}
+_MARKS = re.compile(
+    "|".join(map(re.escape, _PRIORITIES))
+    + r"|🔁\ufe0f?[a-zA-Z0-9, !]*+|[🆔⛔🏁]\ufe0f? *+[\w,-]*+|\ufe0f|:(?:LOGBOOK|PROPERTIES):[\s\S]*"
+)
+_ORG_TAGS = re.compile(r"(?<=\s):((?:[\w@]++:)++)[ \t]*+$", re.MULTILINE)
+TASK_FIELDS = frozenset(
+    "priority created start cancelled repeat id dependson oncompletion collapsed".split()
+    + " ".join(_DATE_NAMES.values()).split()
+)
+"""These describe the task that they stand in, and not its note."""
+
+
+def is_task(item: str) -> bool:
+    return bool((start := _START.match(item)) and _state(start, _KEYWORDS))
 
 
 def find_tasks(outline: Outline, lines: list[int], date_order: str | None) -> list[Task]:
-    text, tasks = outline.text, []
-    for block in outline.blocks:
-        if block.kind != "list" or not (start := _TASK.match(text, block.start, block.end)):
+    keywords = _KEYWORDS | dict(_declared_keywords(outline.text)) if outline.headlines else _KEYWORDS
+    tasks = []
+    for block in _items(outline):
+        item = outline.text[block.start : min(block.end, block.start + _LONGEST_TASK)]
+        if not (start := _START.match(item)) or not (state := _state(start, keywords)):
             continue
-        line = bisect_right(lines, block.start)
-        # Org's dates stand on the line below the task, which is no part of its block.
-        below = text[block.end : lines[min(bisect_right(lines, block.end), len(lines) - 1)]]
-        written = text[start.end() : block.end] + below * bool(_STAMPED.match(below.lstrip()))
-        fields = {key.lower(): value for key, value in FIELD_LINE.findall(written)} | inline_fields(written)
-        given = fields | dict(_DATED.findall(written)) | dict(_STAMPED.findall(written))
+        written = item[start.end() :]
+        given = {key: one_line(value) for key, value, _ in find_fields(written)}
+        given |= dict(_DATED.findall(written) + _STAMPED.findall(written))
         due, scheduled, done = (_day(given, names, date_order, outline) for names in _DATE_NAMES.values())
-        priority = next((name for mark, name in _PRIORITIES.items() if mark in written), fields.get("priority"))
-        state = _KEYWORDS[start["word"]] if start["word"] else _BOXES.get(start["box"], "open")
-        words = _words(written)
-        heading = HEADING_SEPARATOR.join(name for name in block.headings if name not in written)
-        place = block.place.number if block.place else line
-        tasks.append(Task(place, heading, words, state, due, scheduled, done, priority and priority.lower()))
+        priority = next((name for mark, name in _PRIORITIES.items() if mark in written), given.get("priority", ""))
+        line = block.place.number if block.place else bisect_right(lines, block.start)
+        heading = HEADING_SEPARATOR.join(block.headings)
+        tasks.append(Task(line, heading, _words(written), state, due, scheduled, done, priority.lower() or None))
     return [task for task in tasks if task.text]
+
+
+def _items(outline: Outline) -> list[Block]:
+    """What may be a task: a list's item, a line that starts with a box, or Org's headline."""
+    items = {block.start: block for block in outline.blocks if block.kind == "list"}
+    for block in outline.blocks:
+        for line in _BARE_BOX.finditer(outline.text, block.start, block.end) if block.kind == "prose" else ():
+            items[line.start()] = Block(*line.span(), "list", block.headings, block.place)
+    items |= {headline.start: headline for headline in outline.headlines}
+    return [items[start] for start in sorted(items)]
+
+
+def _state(start: re.Match[str], keywords: dict[str, State]) -> State | None:
+    return _BOXES.get(start["box"], "open") if start["box"] else keywords.get(start["word"])
+
+
+def _declared_keywords(text: str) -> Iterator[tuple[str, State]]:
+    """Those after the bar close a task. Without a bar, the last one does."""
+    for declared in _DECLARED.findall(text):
+        words = [word.partition("(")[0] for word in declared.replace("|", " | ").split()]
+        closing = words.index("|") if "|" in words else len(words) - 1
+        for at, word in enumerate(words):
+            yield word, "open" if at < closing else "cancelled" if _GIVEN_UP.match(word) else "done"
 
 
 def _day(given: dict[str, str], names: str, order: str | None, outline: Outline) -> str | None:
@@ -63,8 +100,9 @@ def _day(given: dict[str, str], names: str, order: str | None, outline: Outline)
 
 
 def _words(written: str) -> str:
-    """Without its dates and its priority. Another field, such as whose it is, keeps its value."""
-    text = _MARKS.sub("", _STAMPED.sub("", _DATED.sub("", written)))
-    for field in (INLINE_FIELD, FIELD_LINE):
-        text = field.sub(lambda found: f"({found[1]}: {found[2]})" * (found[1].lower() not in _OWN_FIELDS), text)
-    return one_line(_ORG_TAGS.sub(lambda tags: "".join(f" #{tag}" for tag in tags[1].split(":") if tag), text))
+    """Without its dates, priority and recurrence. Another field, such as whose it is, keeps its value."""
+    for key, value, span in reversed(list(find_fields(written))):
+        kept = "" if key in TASK_FIELDS else f"({key}: {value})"
+        written = written[: span.start] + kept + written[span.stop :]
+    text = _STAMPED.sub("", _DATED.sub("", _MARKS.sub("", written)))
+    return one_line(_ORG_TAGS.sub(lambda tags: " ".join(f"#{tag}" for tag in tags[1].split(":") if tag), text))
