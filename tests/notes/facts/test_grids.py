@@ -74,6 +74,8 @@ def test_tables_are_read_from_office_files_and_books(read, zipped):
         ("a.md", "| A | B |\n|-|-|\n| x \\| y | \\$5 |", [[["A", "B"], ["x | y", "$5"]]]),
         ("a.md", f"{PIPES}\n{PIPES}\n```\n{PIPES}```", [CELLS, CELLS]),
         ("a.html", "<table><tr><th>A<th>B<tr><td rowspan=2>x<td>1<tr><td>2", [[["A", "B"], ["x", "1"], ["x", "2"]]]),
+        ("a.csv", "Item,Cost\nTea,£2\nJam,£3\n\nIncome\nFrom,Pay\nBo,£9", [CELLS, [["From", "Pay"], ["Bo", "£9"]]]),
+        ("a.csv", "Item,Cost\nTea,£2\nJam,£3\n\nEgg,tbc\nHam,£9", [[*CELLS, ["Egg", "tbc"], ["Ham", "£9"]]]),
         ("a.csv", "a,b,c,1.50\nd,e,f,2.50", [[[], ["a", "b", "c", "1.50"], ["d", "e", "f", "2.50"]]]),
         ("a.csv", "Bank,Ours\nOwner,Bo\nA,B,C\nx,y,1\n\nExported in May", [[["A", "B", "C"], ["x", "y", "1"]]]),
     ],

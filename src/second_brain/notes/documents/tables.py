@@ -1,7 +1,8 @@
 """Rows under a header, for spreadsheets and for the tables in other documents."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from statistics import median_high
 
 from second_brain.language.amounts import read_amount
@@ -14,6 +15,7 @@ _LONGEST_HEADER = 500
 _ROWS_ABOVE_HEADER = 30
 _AMOUNT = re.compile(r"(?!(?:19|20)\d\d(?:-\d\d(?:-\d\d)?)?$)\W*+\d[\d\W]*+")
 _DAY = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b|\d\d?[ -][A-Za-z]{3,9}[ -]\d{2,4}\b")
+_NO_FIGURE = ("-", "–", "—", "?", "n/a", "tbc", "tbd")
 _BELOW_EVERY_HEADING = 100
 
 
@@ -27,14 +29,33 @@ def add_table(builder: OutlineBuilder, rows: Iterable[Row]) -> None:
 
 
 def add_sheet(builder: OutlineBuilder, rows: Iterable[Row], decimal_mark: str = "") -> None:
-    """A table that may have a title and remarks above its header."""
+    """One table or several, each of which may have a title and remarks above its header."""
     filled = _filled(rows)
     header = header_position(filled)
-    if header and _width(filled[0]) == 1:
-        builder.path.enter(_BELOW_EVERY_HEADING, "".join(filled[0].cells))
-    for row in filled[:header]:
-        builder.add(" | ".join(filter(None, row.cells)), row.place)
-    _add_rows(builder, filled[header:], decimal_mark)
+    starts = [(0, header), *_further_tables(filled, header), (len(filled), 0)]
+    for (start, header), (end, _) in pairwise(starts):
+        if start < header and _width(filled[start]) == 1:
+            builder.path.enter(_BELOW_EVERY_HEADING, "".join(filled[start].cells))
+        for row in filled[start:header]:
+            builder.add(" | ".join(filter(None, row.cells)), row.place)
+        _add_rows(builder, filled[header:end], decimal_mark)
+
+
+def _further_tables(rows: Sequence[Row], header: int) -> Iterator[tuple[int, int]]:
+    """Where each starts, and where its header is. After an empty row, it has words above each of its figures."""
+    for start in range(header + 2, len(rows) - 2):
+        if rows[start].place.number == rows[start - 1].place.number + 1 or start <= header + 1:
+            continue
+        at = start + (_width(rows[start]) == 1)
+        names, data = rows[at], rows[at + 1]
+        is_full = _width(names) >= max(_width(data), 2) and not _repeats(names, rows[header])
+        has_words = not any(cell.lower() in _NO_FIGURE for cell in names.cells) and not _has_figures(names)
+        if is_full and has_words and _has_figures(data) and not _shares_a_cell(names, rows[start - 1], data):
+            yield start, (header := at)
+
+
+def _shares_a_cell(row: Row, *others: Row) -> bool:
+    return any(cell and cell == same for other in others for cell, same in zip(row.cells, other.cells, strict=False))
 
 
 def header_position(rows: Sequence[Row]) -> int:
@@ -46,7 +67,8 @@ def header_position(rows: Sequence[Row]) -> int:
         is_apart = max(widths[:at], default=0) < widths[at] or rows[at].place.number > rows[at - 1].place.number + 1
         is_full = len(rows[at].cells) >= max(widths[at:]) and widths[at] * 2 > usual
         # The first candidate needs more evidence, since "Name, Bo" may stand above "Account, 1234".
-        has_data_below = all(map(_has_figures, rows[at + 1 : at + 2 + (at == first)]))
+        below = rows[at + 1 : at + 2 + (at == first)]
+        has_data_below = all(_has_figures(row) or _repeats(row, rows[at]) for row in below)
         if is_full and (is_apart or at == first) and has_data_below and not _has_figures(rows[at]):
             return at
         if is_full and widths[at] > 2:
@@ -65,6 +87,10 @@ def has_header(rows: Sequence[Row]) -> bool:
 
 def _width(row: Row) -> int:
     return sum(map(bool, row.cells))
+
+
+def _repeats(row: Row, header: Row) -> bool:
+    return [cell.lower() for cell in row.cells] == [name.lower() for name in header.cells]
 
 
 def _has_figures(row: Row) -> bool:
