@@ -63,6 +63,7 @@ def hidden_files(dice, head):
     files = vault(dice, "diary", 24, list(SECRETS), 2019, head) | facts(dice, "diary", list(SECRETS), "€", head)
     return files | {
         "diary/2026-06-09.md": f"{head}I resigned over the boiler, which cost £1. See [[Ada]].",
+        "diary/Mood.md": f"{head}mood:: low\n\nAda paid for the boiler and the piano.",
         "diary/Tagebuch.md": f"{head}Die Miete ist nicht bezahlt und der Vermieter hat mit dem Anwalt gesprochen.",
         "diary/Affair (conflicted copy).md": f"{head}Never indexed, and its name tells enough.",
     }
@@ -99,6 +100,9 @@ def what_is_seen(server, notes, dice):
     call("chat", f"Who paid for the {thing}?", mode="fast", filters={"folder": "diary"})
     for name in [*PEOPLE, *SECRETS, str(notes / "diary" / "2026-06-09.md")]:
         call("read_note", name)
+        call("related", name, 20, owner=server.brain)
+    for filters in [{"exact": "Zorblatt"}, {"without": [thing], "sort": "date"}, {"where": ["mood=low"]}]:
+        call("recall_search", f"Who paid for the {thing}?", "fast", filters=filters, now=NOW)
     assert call("query_notes")["rows"][-1]["name"] == "costs"
     for table in "notes properties tags links tasks tables costs all_costs diary_cost".split():
         call("query_notes", f"SELECT * FROM {table}")

@@ -98,6 +98,19 @@ def test_filters_are_hard_limits_and_no_text_asks_for_a_listing(provider):
     assert found("boiler", limit=1) in (1, 2)
 
 
+def test_a_phrase_keeps_or_drops_a_hit_and_an_absent_property_drops_all(provider):
+    def found(**filters):
+        return {
+            hit.text for hit in provider.search(SearchQuery("boiler", 10, filters=RetrievalFilters(**filters))).hits
+        }
+
+    holding = {text for text in found() if "boiler" in text}
+    assert found(exact="BOILER") == holding != set()
+    assert found(without=["boiler"]) == found() - holding
+    assert found(where=["status=done"]) == set()
+    assert found(sort="date") == found()
+
+
 def test_any_words_are_only_words_and_ids_are_stable_across_threads(provider):
     def ids(text):
         return {hit.text: hit.id for hit in provider.search(SearchQuery(text, 10)).hits}

@@ -26,12 +26,14 @@ from second_brain.contracts import (
     NotePage,
     Participant,
     PlannerResponse,
+    RelatedNotes,
     RetrievalFilters,
     RetrievalRequest,
     RetrievalResponse,
     SavedNote,
     SyncReport,
 )
+from second_brain.contracts.context_packet import MAX_TOP_K
 from second_brain.deps import Parts
 from second_brain.errors import ChatModelError, InvalidInputError, NotFoundError
 from second_brain.index.scope import Scope
@@ -165,6 +167,12 @@ class Brain(Planning, Querying):
                 break
             best = min(best, self._library.read_note(best.path, heading, later), key=missing_from)
         return best
+
+    def related(self, path: PathName, top_k: int = 5) -> RelatedNotes:
+        """A note's links, its backlinks and the `top_k` notes nearest to it. It is found by path, name or alias."""
+        if not 1 <= top_k <= MAX_TOP_K:
+            raise InvalidInputError(f"top_k must be from 1 to {MAX_TOP_K} (got {top_k})")
+        return self._library.related(os.fspath(path), top_k)
 
     def chat(
         self,

@@ -11,8 +11,20 @@ from typing import Annotated
 
 import typer
 
-from second_brain.cli import asking, council, evaluating, history, library, planning, querying, serving, web, worker
-from second_brain.cli.free_text import FreeTextCommand
+from second_brain.cli import (
+    asking,
+    council,
+    evaluating,
+    history,
+    library,
+    planning,
+    querying,
+    related,
+    serving,
+    web,
+    worker,
+)
+from second_brain.cli.free_text import FreeTextCommand, SearchCommand
 from second_brain.cli.logs import log_to_standard_error
 from second_brain.cli.output import warn
 from second_brain.errors import BrainError, InvalidInputError
@@ -27,13 +39,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _TAKING_FREE_TEXT = (asking.ask, asking.search, council.council, planning.plan, planning.run, library.remember)
+_PARSERS: dict[object, type[FreeTextCommand]] = dict.fromkeys(_TAKING_FREE_TEXT, FreeTextCommand)
+_PARSERS[asking.search] = SearchCommand
 for command in (
     *(asking.ask, asking.chat, asking.search, council.council, planning.plan, planning.run),
     *(querying.query, querying.tasks),
     *(library.add, library.sync, library.copy, library.forget, library.remember, library.status, library.doctor),
+    related.related,
     *(serving.mcp, web.web, worker.worker),
 ):
-    app.command(cls=FreeTextCommand if command in _TAKING_FREE_TEXT else None)(command)
+    app.command(cls=_PARSERS.get(command))(command)
 app.command("eval")(evaluating.evaluate)
 app.add_typer(history.app, name="history")
 

@@ -1,14 +1,16 @@
 """ask, chat and search."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from second_brain.cli import options
-from second_brain.cli.options import ModeName, filters_from, notes_option, open_brain
+from second_brain.cli.options import ModeName, SortName, filters_from, notes_option, open_brain
 from second_brain.cli.output import show, show_json, warn
+from second_brain.cli.remembering import without_notes_to_save
 from second_brain.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -35,6 +37,10 @@ def ask(
     tags: options.Tags = None,
     folder: options.Folder = None,
     file_type: options.FileType = None,
+    exact: options.Exact = None,
+    without: options.Without = None,
+    where: options.Where = None,
+    sort: options.Sort = SortName.RELEVANCE,
     provider: options.Provider = None,
     write: Annotated[bool, typer.Option("--write", help="Have the chat model word the answer.")] = False,
     explain: Explain = False,
@@ -42,18 +48,18 @@ def ask(
 ) -> None:
     """Answer one question from your notes."""
     with open_brain(notes) as brain:
-        filters = filters_from(brain, since, until, tags, folder, file_type)
+        filters = filters_from(brain, since, until, tags, folder, file_type, exact, without, where, sort)
         session = _session(brain, session, resume)
         reply = brain.chat(
             " ".join(question), session, mode.value, top_k, threshold, provider_override=provider, filters=filters
         )
         _show_reply(brain.write(reply) if write else reply, explain, as_json)
         if reply.options and not as_json:
-            where = notes_option(notes)
+            same_notes = notes_option(notes)
             if brain.settings.history:
-                show((f"Reply with: brain ask{where} --continue 1", "dim"))
+                show((f"Reply with: brain ask{same_notes} --continue 1", "dim"))
             else:
-                show((f"History is off, so ask again with more detail, or use: brain chat{where}", "dim"))
+                show((f"History is off, so ask again with more detail, or use: brain chat{same_notes}", "dim"))
 
 
 def chat(
@@ -68,14 +74,18 @@ def chat(
     tags: options.Tags = None,
     folder: options.Folder = None,
     file_type: options.FileType = None,
+    exact: options.Exact = None,
+    without: options.Without = None,
+    where: options.Where = None,
+    sort: options.Sort = SortName.RELEVANCE,
     provider: options.Provider = None,
     explain: Explain = False,
     as_json: options.Json = False,
 ) -> None:
-    """Talk with your notes, a question a line. Leave with /quit or Ctrl-D."""
+    """Talk with your notes, a question a line. "Remember that …" offers to save a note. Leave with /quit or Ctrl-D."""
     interactive = sys.stdin.isatty() and not as_json
     with open_brain(notes) as brain:
-        filters = filters_from(brain, since, until, tags, folder, file_type)
+        filters = filters_from(brain, since, until, tags, folder, file_type, exact, without, where, sort)
         session = _session(brain, session, resume)
         # An empty search checks the options and brings the index up to date.
         brain.search("", mode.value, top_k, threshold, provider_override=provider, filters=filters)
@@ -83,24 +93,25 @@ def chat(
             with suppress(ImportError):
                 import readline  # noqa: F401 - importing it gives input() line editing
             show(("Ask about your notes. /new changes the subject, /quit leaves.", "dim"))
-        with suppress(EOFError):
-            while (line := input("\n> " if interactive else "").strip()) not in ("/quit", "/exit", "quit", "exit"):
-                if line == "/new":
-                    session = None
-                elif line:
-                    try:
-                        reply = brain.chat(
-                            line, session, mode.value, top_k, threshold, provider_override=provider, filters=filters
-                        )
-                    except InvalidInputError as error:
-                        warn(f"Error: {error}")
-                        continue
-                    session = reply.session_id
-                    _show_reply(reply, explain, as_json)
+        lines = _lines_typed("\n> " if interactive else "")
+        # A program that reads JSON counts on one reply a line.
+        for line in lines if as_json else without_notes_to_save(lines, brain):
+            if line == "/new":
+                session = None
+            elif line:
+                try:
+                    reply = brain.chat(
+                        line, session, mode.value, top_k, threshold, provider_override=provider, filters=filters
+                    )
+                except InvalidInputError as error:
+                    warn(f"Error: {error}")
+                    continue
+                session = reply.session_id
+                _show_reply(reply, explain, as_json)
 
 
 def search(
-    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="A question or a few keywords.")],
+    query: Annotated[list[str] | None, typer.Argument(metavar="QUERY", help="A question or a few keywords.")] = None,
     notes: options.Notes = None,
     mode: options.Mode = ModeName.CONVERSATION,
     top_k: options.TopK = 5,
@@ -110,27 +121,40 @@ def search(
     tags: options.Tags = None,
     folder: options.Folder = None,
     file_type: options.FileType = None,
+    exact: options.Exact = None,
+    without: options.Without = None,
+    where: options.Where = None,
+    sort: options.Sort = SortName.RELEVANCE,
     provider: options.Provider = None,
     as_json: options.Json = False,
 ) -> None:
-    """List the passages that fit best."""
+    """List the passages that fit best. With a bare --exact, the query itself is the phrase."""
     from second_brain.language.markup import one_line
     from second_brain.recall.citation import place_of
 
+    if not (query or exact):
+        raise InvalidInputError("Missing argument 'QUERY'.")
+    asked = " ".join(query or [exact or ""])
+    exact = asked if exact == "" else exact
     with open_brain(notes) as brain:
-        filters = filters_from(brain, since, until, tags, folder, file_type)
-        response = brain.search(
-            " ".join(query), mode.value, top_k, threshold, provider_override=provider, filters=filters
-        )
+        filters = filters_from(brain, since, until, tags, folder, file_type, exact, without, where, sort)
+        response = brain.search(asked, mode.value, top_k, threshold, provider_override=provider, filters=filters)
     if as_json:
         return show_json(response)
     packet, action = response.context_packet, response.next_action
     for number, candidate in enumerate(packet.candidates, 1):
         text = one_line(candidate.content)
         place = place_of(candidate.origin) if candidate.origin else candidate.source
-        show((f"{number}. {place}", "cyan"), (f"  {candidate.confidence:.2f}", "dim"))
+        day = candidate.origin.date if candidate.origin and sort == SortName.DATE else None
+        show((f"{number}. {place}", "cyan"), f"  {day}" if day else "", (f"  {candidate.confidence:.2f}", "dim"))
         show(f"   {text[:_PREVIEW_CHARACTERS]}{'…' * (len(text) > _PREVIEW_CHARACTERS)}\n")
     show((" ".join(filter(None, [action.reason, action.suggestion, *packet.notices])), _COLOURS[action.action]))
+
+
+def _lines_typed(prompt: str) -> Iterator[str]:
+    with suppress(EOFError):
+        while (line := input(prompt).strip()) not in ("/quit", "/exit", "quit", "exit"):
+            yield line
 
 
 def _session(brain: "Brain", session: str | None, resume: bool) -> str | None:

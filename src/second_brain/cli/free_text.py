@@ -1,6 +1,7 @@
 """Commands whose arguments are a person's words, which may start with a hyphen."""
 
 import re
+from itertools import pairwise
 from typing import Any
 
 from typer.core import TyperCommand, TyperOption
@@ -28,3 +29,16 @@ class FreeTextCommand(TyperCommand):
             else:
                 words.append(argument)
         return super().parse_args(ctx, [*options, "--", *words])
+
+
+class SearchCommand(FreeTextCommand):
+    """Lets `--exact` stand last or before another option, where it gets an empty phrase."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        end = args.index("--") if "--" in args else len(args)
+        known = {"--", *(name for p in self.params if isinstance(p, TyperOption) for name in p.opts)}
+        filled = [
+            "--exact=" if argument == "--exact" and following.partition("=")[0] in known else argument
+            for argument, following in pairwise([*args[:end], "--"])
+        ]
+        return super().parse_args(ctx, [*filled, *args[end:]])

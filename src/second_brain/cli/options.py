@@ -22,6 +22,11 @@ class ModeName(StrEnum):
     ACCURATE = "accurate"
 
 
+class SortName(StrEnum):
+    RELEVANCE = "relevance"
+    DATE = "date"
+
+
 def given_path(text: str) -> Path:
     """Refuses an empty shell variable, which `Path` would turn into the working folder."""
     if not text:
@@ -42,6 +47,10 @@ Until = Annotated[str | None, typer.Option(metavar="DATE", help="Only passages u
 Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="TAG", help="Only notes with this tag. Repeatable.")]
 Folder = Annotated[str | None, typer.Option("--in", metavar="DIR", help="Only notes in this folder.")]
 FileType = Annotated[str | None, typer.Option("--type", metavar="EXT", help="Only files such as md or pdf.")]
+Exact = Annotated[str | None, typer.Option(metavar="PHRASE", help="Only passages with this phrase, case aside.")]
+Without = Annotated[list[str] | None, typer.Option(metavar="PHRASE", help="No passages with this phrase. Repeatable.")]
+Where = Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="Only notes with this value. Repeatable.")]
+Sort = Annotated[SortName, typer.Option(help="date lists the best passages newest first.")]
 
 
 @contextmanager
@@ -64,12 +73,17 @@ def filters_from(
     tags: list[str] | None,
     folder: str | None,
     file_type: str | None,
+    exact: str | None = None,
+    without: list[str] | None = None,
+    where: list[str] | None = None,
+    sort: SortName = SortName.RELEVANCE,
 ) -> dict[str, Any]:
     from datetime import date
 
     from second_brain.language.periods import read_period
 
     filters: dict[str, Any] = {"tags": tags or [], "folder": folder, "file_type": file_type}
+    filters |= {"exact": exact, "without": without or [], "where": where or [], "sort": sort.value}
     for name, text in (("since", since), ("until", until)):
         if text is not None:
             if not (period := read_period(text, date.today(), brain.settings.date_order)):

@@ -54,13 +54,14 @@ def tasks(
     ] = None,
     folder: options.Folder = None,
     file_type: options.FileType = None,
+    where: options.Where = None,
     as_json: options.Json = False,
 ) -> None:
     """List the open tasks in your notes, by due date."""
     from second_brain.index.paths import as_published
 
     with open_brain(notes) as brain:
-        filters = filters_from(brain, since, until, tags, folder, file_type)
+        filters = filters_from(brain, since, until, tags, folder, file_type, where=where)
         result = brain.tasks(overdue=overdue, done=done, filters=filters)
     if as_json:
         return show_json(result)

@@ -43,6 +43,7 @@ from second_brain.contracts.library import (
     IndexProgress,
     IndexStatus,
     NotePage,
+    RelatedNotes,
     SavedNote,
     SyncReport,
 )
@@ -106,6 +107,7 @@ __all__ = [
     "PlannerResponse",
     "QueryResult",
     "ReasonCode",
+    "RelatedNotes",
     "ReliabilityBin",
     "RetrievalFilters",
     "RetrievalRequest",

@@ -3,11 +3,11 @@
 import datetime
 import uuid
 from enum import StrEnum
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from second_brain.contracts.base import Contract, Text, utc_now
+from second_brain.contracts.base import Contract, Text, _encodable, utc_now
 from second_brain.contracts.source import Origin
 
 MAX_QUERY_CHARACTERS = 4000
@@ -45,6 +45,24 @@ class ReasonCode(StrEnum):
     TASK = "task"
 
 
+def _has_words(phrase: str) -> str:
+    if not phrase.strip():
+        raise ValueError("the phrase is empty")
+    return phrase
+
+
+def _is_a_pair(text: str) -> str:
+    key, _, value = text.partition("=")
+    if not (key.strip() and value.strip()):
+        raise ValueError(f"write it as key=value, such as status=done (got {text!r})")
+    return text
+
+
+_ShortText = Annotated[str, Field(max_length=500), BeforeValidator(_encodable)]
+_Phrase = Annotated[_ShortText, AfterValidator(_has_words)]
+_Pair = Annotated[_ShortText, AfterValidator(_is_a_pair)]
+
+
 class RetrievalFilters(Contract):
     """Hard limits on what is searched. Both dates are inclusive, and a note needs every tag."""
 
@@ -55,6 +73,16 @@ class RetrievalFilters(Contract):
     tags: list[Text] = Field(default_factory=list, max_length=50)
     folder: Text | None = Field(None, description="Absolute, or relative to a folder of notes.")
     file_type: Text | None = Field(None, description="An extension such as md or pdf.")
+    exact: _Phrase | None = Field(None, description="A phrase that the passage must hold as written, case aside.")
+    without: list[_Phrase] = Field(default_factory=list, max_length=20, description="Phrases that it must not hold.")
+    where: list[_Pair] = Field(default_factory=list, max_length=20, description="The note's properties, as key=value.")
+    sort: Literal["relevance", "date"] = Field("relevance", description="date puts the newest of the best first.")
+
+    def _unsorted(self) -> Self:
+        return self.model_copy(update={"sort": "relevance"})
+
+    def _limits_anything(self) -> bool:
+        return self._unsorted() != RetrievalFilters()
 
     @model_validator(mode="after")
     def _dates_in_order(self) -> Self:

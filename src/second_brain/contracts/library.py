@@ -61,6 +61,18 @@ class NotePage(Contract):
     links: list[str] = Field(default_factory=list)
     backlinks: list[str] = Field(default_factory=list)
     generated: bool = False
+    nearest: list[str] = Field(default_factory=list)
+
+
+class RelatedNotes(Contract):
+    """The paths of the notes that a note links to, that link to it, and that are most like it, nearest first."""
+
+    path: str
+    title: str
+    links: list[str]
+    backlinks: list[str]
+    nearest: list[str]
+    nearest_by: Literal["meaning", "keywords"]
 
 
 class SavedNote(Contract):

@@ -1,17 +1,21 @@
 """Looks notes up by name: their text, their links, and the counts that `status` shows."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from second_brain.contracts import FileRemark, FolderStatus, IndexStatus, NotePage
+from second_brain.contracts import FileRemark, FolderStatus, IndexStatus, NotePage, RelatedNotes
 from second_brain.errors import InvalidInputError, NotFoundError
 from second_brain.index.conditions import Condition, folders_meant, under, within_scope
 from second_brain.index.freshness import Freshness
+from second_brain.index.neighbours import nearest_notes
 from second_brain.index.paths import as_published
 from second_brain.index.scope import Scope
+from second_brain.index.searches import Searches
 from second_brain.index.sources import Sources
+from second_brain.index.sqlite.searches import SQLiteSearches
 from second_brain.index.tables import Index, Tables, get_meta
 from second_brain.index.view import View
 from second_brain.language.terms import fold
@@ -21,6 +25,7 @@ from second_brain.notes.model import HEADING_SEPARATOR
 PAGE_CHARACTERS = 8000
 PICTURE = "picture"
 _MOST_LISTED = 200
+_NEAREST_ON_A_PAGE = 5
 
 
 class Catalogue:
@@ -32,6 +37,8 @@ class Catalogue:
         self._freshness = freshness
         self._scope = scope
         self._visible = within_scope(scope)
+        self._searches = self._new_searches()
+        self._view: View | None = None
 
     def status(self) -> IndexStatus:
         visible = self._visible
@@ -76,16 +83,7 @@ class Catalogue:
 
     def read_note(self, name: str, heading: str | None, page: int) -> NotePage:
         """Only what the index holds is ever returned, so no other file can be reached."""
-        with self._index.read() as db:
-            note = self._find(db, name)
-        if self._freshness.has_changed(note["path"], note["signature"]):
-            self._freshness.refresh([Path(note["path"])])
-        with self._index.read() as db:
-            note = self._find(db, note["path"])
-            if not self._can_be_read(note["path"]):
-                raise NotFoundError(
-                    f"{note['path']} cannot be read, because it is not downloaded or its folder is missing."
-                )
+        with self._opened(name) as (db, note):
             rows = db.execute("SELECT * FROM passages WHERE note = ? ORDER BY position", (note["id"],))
             passages = [(row["heading"], row["text"][row["repeated"] :].lstrip()) for row in rows]
             headings = list(dict.fromkeys(path for path, _ in passages if path))[:_MOST_LISTED]
@@ -97,6 +95,7 @@ class Catalogue:
             pages = _pages(passages)
             if not 1 <= page <= len(pages):
                 raise InvalidInputError(f"page must be from 1 to {len(pages)} (got {page})")
+            related = self._related(db, note, _NEAREST_ON_A_PAGE)
             return NotePage(
                 path=note["path"],
                 title=note["title"],
@@ -105,10 +104,46 @@ class Catalogue:
                 pages=len(pages),
                 headings=headings,
                 tags=[row[0] for row in db.execute("SELECT tag FROM tags WHERE note = ?", (note["id"],))],
-                links=self._linked(db, note["id"], "links", "names"),
-                backlinks=self._linked(db, note["id"], "names", "links"),
+                links=related.links,
+                backlinks=related.backlinks,
+                nearest=related.nearest,
                 generated=note["generated"],
             )
+
+    def related(self, name: str, count: int) -> RelatedNotes:
+        with self._opened(name) as (db, note):
+            return self._related(db, note, count)
+
+    @contextmanager
+    def _opened(self, name: str) -> Iterator[tuple[Tables, Any]]:
+        """A note's row, read again first if its file has changed."""
+        with self._index.read() as db:
+            note = self._find(db, name)
+        if self._freshness.has_changed(note["path"], note["signature"]):
+            self._freshness.refresh([Path(note["path"])])
+        with self._index.read() as db:
+            note = self._find(db, note["path"])
+            if not self._can_be_read(note["path"]):
+                raise NotFoundError(
+                    f"{note['path']} cannot be read, because it is not downloaded or its folder is missing."
+                )
+            yield db, note
+
+    def _related(self, db: Tables, note: Any, count: int) -> RelatedNotes:
+        view = self._view = View.read(db, self._scope, self._view)
+        present = ~under(path for path, missing in self._roots(db).items() if missing)
+        nearest, nearest_by = nearest_notes(db, view, self._searches, note, view.visible & present, count)
+        return RelatedNotes(
+            path=note["path"],
+            title=note["title"],
+            links=self._linked(db, note["id"], "links", "names"),
+            backlinks=self._linked(db, note["id"], "names", "links"),
+            nearest=nearest,
+            nearest_by=nearest_by,
+        )
+
+    def _new_searches(self) -> Searches:
+        return SQLiteSearches()
 
     def _roots(self, db: Tables) -> dict[Path, bool]:
         """The folders that were added, and whether each is missing."""

@@ -9,6 +9,9 @@ from pathlib import Path, PureWindowsPath
 from second_brain.contracts import RetrievalFilters
 from second_brain.index.paths import as_published, is_foreign, joined
 from second_brain.index.scope import Scope
+from second_brain.language.literal import number_pattern, phrase_pattern
+from second_brain.language.markup import one_line
+from second_brain.language.terms import fold
 from second_brain.notes.links import tag_name
 
 
@@ -67,7 +70,31 @@ def within_filters(filters: RetrievalFilters | None, roots: Iterable[Path]) -> C
     if filters.file_type:
         extension = filters.file_type.lower().lstrip("*.")
         condition &= Condition("n.extension = ?", ("." + {"markdown": "md", "text": "txt"}.get(extension, extension),))
+    for pair in filters.where:
+        condition &= _with_property(pair)
+    if filters.exact:
+        condition &= _matching(("p.text", "p.heading"), phrase_pattern(filters.exact))
+    for phrase in filters.without:
+        condition &= ~mentioning(phrase)
     return condition
+
+
+def mentioning(phrase: str) -> Condition:
+    return _matching(("p.text", "p.heading", "n.title"), phrase_pattern(phrase))
+
+
+def _matching(columns: tuple[str, ...], pattern: str) -> Condition:
+    tests = " OR ".join(f"regexp_match({column}, ?) IS NOT NULL" for column in columns)
+    return Condition(f"({tests})", (pattern,) * len(columns))
+
+
+def _with_property(pair: str) -> Condition:
+    key, _, written = pair.partition("=")
+    value = fold(one_line(written))
+    number = number_pattern(value)
+    same = _matching(("folded",), number) if number else Condition("folded = ?", (value,))
+    query = f"EXISTS (SELECT 1 FROM properties WHERE note = n.id AND key = ? AND {same.sql})"
+    return Condition(query, (key.strip().lower(), *same.values))
 
 
 def folders_meant(name: str | os.PathLike[str], roots: Iterable[Path]) -> list[Path]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from second_brain.config import Settings
-from second_brain.contracts import IndexStatus, NotePage, RetrievalFilters, SavedNote, SyncReport
+from second_brain.contracts import IndexStatus, NotePage, RelatedNotes, RetrievalFilters, SavedNote, SyncReport
 from second_brain.errors import InvalidInputError, NotFoundError
 from second_brain.index.catalogue import Catalogue
 from second_brain.index.conditions import folders_meant
@@ -162,6 +162,10 @@ class Library:
     def read_note(self, name: str, heading: str | None, page: int) -> NotePage:
         with self.fresh(None):
             return self._indexer.mending(lambda: self._catalogue.read_note(name, heading, page))
+
+    def related(self, name: str, count: int) -> RelatedNotes:
+        with self.fresh(None):
+            return self._indexer.mending(lambda: self._catalogue.related(name, count))
 
     def watch(self, on_change: Callable[[SyncReport], None] | None) -> None:
         def tell(changes: Changes) -> None:

@@ -82,7 +82,7 @@ class NoteTools:
         heading: Annotated[str | None, Field(description="Read only what stands under this heading.")] = None,
         page: Annotated[int, Field(ge=1)] = 1,
     ) -> dict[str, Any]:
-        """Read an indexed note, with its links and backlinks, when a cited passage is not enough.
+        """Read an indexed note, with its links, backlinks and nearest notes, when a cited passage is not enough.
 
         While `page` is below `pages` there is more. No other file can be read.
         """

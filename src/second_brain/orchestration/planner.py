@@ -26,6 +26,7 @@ from second_brain.orchestration.options import labels_of
 from second_brain.recall.citation import sources_of
 from second_brain.recall.decision import next_action
 from second_brain.recall.orchestrator import RecallOrchestrator
+from second_brain.recall.ordering import in_order
 from second_brain.services.conversation import Conversations, ConversationStore
 from second_brain.services.trace import TraceCollector
 
@@ -74,7 +75,10 @@ class Planner:
         question = ConversationTurn(role="user", content=request.query)
         session = self.conversations.get_or_create(session_id)
         meaning = resolve(request.query, session.turns)
-        response = self.recall.run(request.model_copy(update={"query": meaning.query, "follow_up": meaning.follow_up}))
+        # The wording and the next turn rely on the best passage coming first, so only the reply's sources are sorted.
+        unsorted = request.filters and request.filters._unsorted()
+        meant = {"query": meaning.query, "follow_up": meaning.follow_up, "filters": unsorted}
+        response = self.recall.run(request.model_copy(update=meant))
         reply = _reply(_action(response, meaning), response, meaning, session.session_id)
         answer = ConversationTurn(
             role="assistant",
@@ -85,6 +89,7 @@ class Planner:
             options=reply.options or None,
         )
         self.conversations.add_exchange(session.session_id, [question, answer])
+        reply.sources = sources_of(in_order(response.context_packet.candidates, request.filters))
         return reply
 
 

@@ -14,13 +14,14 @@ from second_brain.contracts import RetrievalFilters
 from second_brain.encoders.embedder import Embedder
 from second_brain.encoders.network import Floats
 from second_brain.errors import ModelUnavailableError, StorageError
-from second_brain.index.conditions import EVERYTHING, Condition, under, within_filters, within_scope
+from second_brain.index.conditions import EVERYTHING, Condition, mentioning, under, within_filters, within_scope
 from second_brain.index.embedders import EmbedderChoice
 from second_brain.index.facts import FactReader
 from second_brain.index.freshness import WAITING, Freshness
 from second_brain.index.keywords import KeywordSearch
 from second_brain.index.prepared import embedding_texts
 from second_brain.index.scope import Scope
+from second_brain.index.searches import Searches
 from second_brain.index.sqlite.index_file import IndexRebuiltError
 from second_brain.index.tables import Index, Tables, get_meta
 from second_brain.index.view import Totals, View
@@ -54,6 +55,7 @@ class IndexProvider(ABC, Generic[T]):
     """Both indexes give the same signals for the same notes, so one calibration serves both."""
 
     name: str
+    _searches: Searches
 
     def __init__(self, index: Index[T], embedders: EmbedderChoice, freshness: Freshness, scope: Scope) -> None:
         self._index = index
@@ -83,6 +85,10 @@ class IndexProvider(ABC, Generic[T]):
             if (asked := within_filters(filters, roots)) != EVERYTHING:
                 passages = f"EXISTS (SELECT 1 FROM passages p WHERE p.note = n.id AND {asked.sql})"
                 condition &= Condition(passages, asked.values)
+            # A fact belongs to no one passage, so an unwanted phrase leaves out the whole note.
+            for unwanted in map(mentioning, filters.without if filters else ()):
+                passages = f"EXISTS (SELECT 1 FROM passages p WHERE p.note = n.id AND {unwanted.sql})"
+                condition &= ~Condition(passages, unwanted.values)
             yield FactReader(db, f"{get_meta(db, 'identity')} {get_meta(db, 'version')}", condition, list(roots))
 
     def refresh_changed(self, signatures: dict[str, str]) -> bool:
@@ -93,15 +99,6 @@ class IndexProvider(ABC, Generic[T]):
     @abstractmethod
     def _roots(self, db: T) -> dict[Path, bool]:
         """The folders that were added, and whether each is missing."""
-
-    @abstractmethod
-    def _keywords(self, db: T, view: View) -> KeywordSearch: ...
-
-    @abstractmethod
-    def _nearest(self, db: T, view: View, vector: Floats, condition: Condition, limit: int) -> list[int]: ...
-
-    @abstractmethod
-    def _stored_vectors(self, db: T, ids: list[int]) -> dict[int, Floats]: ...
 
     @abstractmethod
     def _first_passages(self, db: T, condition: Condition, limit: int) -> list[Any]:
@@ -149,7 +146,7 @@ class IndexProvider(ABC, Generic[T]):
     def _gather(
         self, db: T, query: SearchQuery, condition: Condition, view: View, result: SearchResult
     ) -> list[_Found]:
-        keywords = self._keywords(db, view)
+        keywords = self._searches.keywords(db, view)
         embedder = self._embedder(db, view, result)
         if embedder:
             result.text = keywords.mend_spelling(query.text, embedder.knows_word)
@@ -162,10 +159,13 @@ class IndexProvider(ABC, Generic[T]):
         def find(terms: list[Term], vector: Floats | None, where: Condition, limit: int) -> list[int]:
             ids = keywords.candidates(terms, where, limit)
             if vector is not None and result.embedded_fraction:
-                ids += self._nearest(db, view, vector, where, limit)
+                ids += self._searches.nearest(db, view, vector, where, limit)
             return ids
 
         ids = find(result.terms, vector, condition, query.limit)
+        if not ids and query.filters and query.filters.exact:
+            # A phrase such as "=>" has no word to be found by.
+            ids = _any_passages(db, condition, query.limit)
         if query.context:
             mixed = None if vector is None or context_vector is None else vector + CONTEXT_WEIGHT * context_vector
             ids += find(result.terms + context, mixed, condition, query.limit // 2)
@@ -180,7 +180,7 @@ class IndexProvider(ABC, Generic[T]):
         for entry in found.values():
             entry.hit.context_keyword = keywords.score(context, entry.hit.terms)
         if embedder and vector is not None:
-            known = self._stored_vectors(db, list(found)) if result.embedded_fraction > 0 else {}
+            known = self._searches.stored_vectors(db, list(found)) if result.embedded_fraction > 0 else {}
             for passage_id, stored in _completed(known, found, embedder).items():
                 hit = found[passage_id].hit
                 hit.similarity = float(stored @ vector)
@@ -240,6 +240,12 @@ def _load(db: Tables, ids: list[int], provider: str) -> dict[int, _Found]:
         f"SELECT {COLUMNS} FROM passages p CROSS JOIN notes n ON n.id = p.note WHERE p.id IN ({listed}) ORDER BY p.id"
     )
     return {row["id"]: _found(row, provider) for row in rows}
+
+
+def _any_passages(db: Tables, condition: Condition, limit: int) -> list[int]:
+    query = f"""SELECT p.id FROM passages p CROSS JOIN notes n ON n.id = p.note WHERE {condition.sql}
+        ORDER BY p.date DESC, n.path, p.position LIMIT ?"""
+    return [row[0] for row in db.execute(query, (*condition.values, limit))]
 
 
 def _around(db: Tables, ids: list[int], condition: Condition) -> list[int]:

@@ -20,6 +20,7 @@ from second_brain.providers.memories import (
     MemoryScorer,
     absolute,
     import_quietly,
+    is_worded_as_asked,
     listing,
     needs_files,
     plain_failures,
@@ -120,6 +121,7 @@ class GraphitiProvider:
             return self._scorer.result(query, [])
         find = self._find if query.text.strip() else _list
         hits = self._run(lambda driver, table: find(driver, table, query))
+        hits = [hit for hit in hits if is_worded_as_asked(hit, query.filters)]
         if query.period and not query.period.any_year:
             # These facts held then, though they do not say so, and recall looks for the question's words.
             hits = [replace(hit, context=f"{query.period.spoken()}:") for hit in hits]

@@ -4,17 +4,13 @@ import sqlite3
 from collections.abc import Callable
 from pathlib import Path
 
-from second_brain.encoders.network import Floats
 from second_brain.index.conditions import Condition
 from second_brain.index.embedders import EmbedderChoice
 from second_brain.index.freshness import Freshness
-from second_brain.index.keywords import KeywordSearch
 from second_brain.index.scope import Scope
 from second_brain.index.sources import Sources
 from second_brain.index.sqlite.index_file import IndexFile
-from second_brain.index.sqlite.keywords import SQLiteKeywords
-from second_brain.index.sqlite.vectors import VectorSearch, read_vectors
-from second_brain.index.view import View
+from second_brain.index.sqlite.searches import SQLiteSearches
 from second_brain.providers.gathering import COLUMNS, IndexProvider
 
 NAME = "local"
@@ -33,21 +29,10 @@ class LocalProvider(IndexProvider[sqlite3.Connection]):
     ) -> None:
         super().__init__(index, embedders, freshness, scope)
         self._sources = sources
-        self._vectors = VectorSearch()
+        self._searches = SQLiteSearches()
 
     def _roots(self, db: sqlite3.Connection) -> dict[Path, bool]:
         return {root.path: root.is_missing() for root in self._sources().roots}
-
-    def _keywords(self, db: sqlite3.Connection, view: View) -> KeywordSearch:
-        return SQLiteKeywords(db, view)
-
-    def _nearest(
-        self, db: sqlite3.Connection, view: View, vector: Floats, condition: Condition, limit: int
-    ) -> list[int]:
-        return self._vectors.nearest(db, view, vector, condition, limit)
-
-    def _stored_vectors(self, db: sqlite3.Connection, ids: list[int]) -> dict[int, Floats]:
-        return dict(zip(*read_vectors(db, ids), strict=True))
 
     def _first_passages(self, db: sqlite3.Connection, condition: Condition, limit: int) -> list[sqlite3.Row]:
         return db.execute(

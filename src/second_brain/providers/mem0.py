@@ -157,10 +157,10 @@ class Mem0Provider:
 
 def _search(memory: Any, owner: dict[str, str], query: SearchQuery) -> tuple[list[Hit], bool]:
     """The hits, and whether mem0's reranker put them in order."""
-    by_date = query.period or (query.filters and (query.filters.since or query.filters.until))
+    sifted = query.period or (query.filters and query.filters._limits_anything())
 
     def find(text: str, limit: int) -> list[_Record]:
-        found = memory.search(text, filters=owner, top_k=MOST_SCANNED if by_date else limit, threshold=0)["results"]
+        found = memory.search(text, filters=owner, top_k=MOST_SCANNED if sifted else limit, threshold=0)["results"]
         within = [record for record in found if is_within(_hit(record), query.filters)]
         period = query.period
         during = [r for r in within[limit:] if period and (day := _day(r)) and not period.days_after(day)]

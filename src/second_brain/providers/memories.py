@@ -3,6 +3,7 @@
 import importlib
 import logging
 import os
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -22,6 +23,7 @@ from second_brain.index.embedders import EmbedderChoice
 from second_brain.index.view import Totals
 from second_brain.index.weights import TermWeights
 from second_brain.language.detection import detect_language
+from second_brain.language.literal import phrase_pattern
 from second_brain.language.terms import ENGLISH, terms
 from second_brain.providers.protocol import Hit, SearchQuery, SearchResult
 
@@ -81,11 +83,21 @@ def plain_failures(name: str) -> Iterator[None]:
 
 
 def needs_files(filters: RetrievalFilters | None) -> bool:
-    """A memory has no folder, file type or tags, so it passes no such filter."""
-    return bool(filters and (filters.tags or filters.folder or filters.file_type))
+    """A memory has no folder, file type, tags or properties, so it passes no such filter."""
+    return bool(filters and (filters.tags or filters.folder or filters.file_type or filters.where))
+
+
+def is_worded_as_asked(hit: Hit, filters: RetrievalFilters | None) -> bool:
+    if filters is None:
+        return True
+    if filters.exact and not re.search(phrase_pattern(filters.exact), hit.text):
+        return False
+    return not any(re.search(phrase_pattern(phrase), f"{hit.title}. {hit.text}") for phrase in filters.without)
 
 
 def is_within(hit: Hit, filters: RetrievalFilters | None) -> bool:
+    if not is_worded_as_asked(hit, filters):
+        return False
     if not filters or not (filters.since or filters.until):
         return True
     return hit.date is not None and (filters.since or date.min) <= hit.date <= (filters.until or date.max)

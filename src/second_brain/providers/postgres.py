@@ -4,22 +4,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from second_brain.encoders.network import Floats
 from second_brain.index.conditions import Condition
 from second_brain.index.embedders import EmbedderChoice
 from second_brain.index.freshness import Freshness
-from second_brain.index.keywords import KeywordSearch
-from second_brain.index.postgres.keywords import PostgresKeywords
+from second_brain.index.postgres.searches import PostgresSearches
 from second_brain.index.postgres.space import Space, SpaceTables, published_roots
-from second_brain.index.postgres.vectors import nearest, read_vectors
 from second_brain.index.scope import Scope
-from second_brain.index.view import View
 from second_brain.providers.gathering import COLUMNS, IndexProvider
 from second_brain.providers.protocol import SearchQuery, SearchResult
 
 
 class PostgresProvider(IndexProvider[SpaceTables]):
     name = "postgres"
+    _searches = PostgresSearches()
 
     def __init__(
         self, space: Space, embedders: EmbedderChoice, freshness: Freshness, scope: Scope, prepare: Callable[[], None]
@@ -34,17 +31,6 @@ class PostgresProvider(IndexProvider[SpaceTables]):
 
     def _roots(self, db: SpaceTables) -> dict[Path, bool]:
         return published_roots(db)
-
-    def _keywords(self, db: SpaceTables, view: View) -> KeywordSearch:
-        # Taken before the embedder's name is read, this keeps it from changing during the search.
-        db.execute("LOCK vectors IN ACCESS SHARE MODE")
-        return PostgresKeywords(db, view)
-
-    def _nearest(self, db: SpaceTables, view: View, vector: Floats, condition: Condition, limit: int) -> list[int]:
-        return nearest(db, view, vector, condition, limit)
-
-    def _stored_vectors(self, db: SpaceTables, ids: list[int]) -> dict[int, Floats]:
-        return read_vectors(db, ids)
 
     def _first_passages(self, db: SpaceTables, condition: Condition, limit: int) -> list[Any]:
         firsts = f"""SELECT DISTINCT ON (n.id, p.date) p.id, p.dated, p.date, n.path FROM passages p

@@ -43,7 +43,7 @@ _REASONS: dict[BranchCodes, dict[ReasonCode, tuple[str, str | None]]] = {
     BranchCodes.CHANNEL_MISMATCH: {
         ReasonCode.OUTSIDE_DATES: ("What fits is from another time.", "Ask again without the dates."),
         ReasonCode.OUTSIDE_FOLDER: ("What fits is in another folder.", "Ask again without the folder."),
-        ReasonCode.OUTSIDE_FILTERS: ("What fits has other tags or another type.", "Ask again without the filters."),
+        ReasonCode.OUTSIDE_FILTERS: ("What fits lies outside the filters.", "Ask again without the filters."),
         ReasonCode.OTHER_PERSON: ("What fits is about somebody else.", "Check whom you meant, and ask again."),
         ReasonCode.JUDGEMENT_CALL: ("This is a judgement call that no note settles.", "Try `brain council`."),
         ReasonCode.TASK: ("This is a task, not a question.", "Try `brain plan`."),

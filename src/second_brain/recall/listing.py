@@ -29,7 +29,7 @@ def list_period(request: RetrievalRequest, period: Period, search: Callable[[Sea
         return search(SearchQuery("", max(request.top_k, 3) + 1, filters=within))
 
     findings = Findings(
-        kind="listing", searched=request.query, asked_for=period.spoken(), filtered=filters != RetrievalFilters()
+        kind="listing", searched=request.query, asked_for=period.spoken(), filtered=filters._limits_anything()
     )
     result = between(period.start, period.end)
     hits = [hit for hit in result.hits if hit.dated] or result.hits

@@ -28,7 +28,7 @@ def outside_filters(request: RetrievalRequest, inside: Report, outside: Report) 
     if hit.date and not (since or hit.date) <= hit.date <= (until or hit.date):
         limits = [f"{word} {spoken_date(day)}" for word, day in (("from", since), ("up to", until)) if day]
         return _pointing_to(outside, inside, "dates", " ".join(limits), spoken_date(hit.date))
-    if filters.folder and not (filters.tags or filters.file_type):
+    if filters.folder and not (filters.tags or filters.file_type or filters.exact or filters.without or filters.where):
         return _pointing_to(outside, inside, "folder", f"in {filters.folder}", as_published(hit.path or "").parent.name)
     return _pointing_to(outside, inside, "filters", "within your filters", hit.title)
 

@@ -29,6 +29,7 @@ from second_brain.recall.decision import answers, decide, next_action
 from second_brain.recall.listing import list_period
 from second_brain.recall.merging import merged
 from second_brain.recall.near_misses import outside_filters, outside_period
+from second_brain.recall.ordering import in_order
 from second_brain.recall.question import Question, understand
 from second_brain.recall.report import Report
 from second_brain.recall.router import ProviderFailedError, Route, Router
@@ -78,6 +79,7 @@ class RecallOrchestrator:
         if len(states := router.states()) > 1:
             response.routing_metadata["states"] = states
             _admit_gaps(response, route)
+        response.context_packet.candidates = in_order(response.context_packet.candidates, request.filters)
         response.context_packet.unreachable = [failure.provider for failure in route.failures]
         action = response.next_action
         trace.provider = report.provider
@@ -112,7 +114,7 @@ class RecallOrchestrator:
         else:
             report = attempt(question, request.filters)
             if not answers(request, report):
-                if request.filters and request.filters != RetrievalFilters():
+                if request.filters and request.filters._limits_anything():
                     report = outside_filters(request, report, attempt(question, None))
                 elif report.objection is None and report.result.dated_span:
                     report = outside_period(request, question, report, attempt(question.at_any_time(), request.filters))

@@ -1,6 +1,7 @@
 """One SQLite file, shared safely by threads and processes."""
 
 import os
+import re
 import sqlite3
 import time
 import weakref
@@ -138,12 +139,18 @@ class Database:
         db = sqlite3.connect(name, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
         try:
             db.row_factory = sqlite3.Row
+            db.create_function("regexp_match", 2, _regexp_match, deterministic=True)
             for pragma in ("foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON"):
                 db.execute(f"PRAGMA {pragma}")
         except sqlite3.Error:
             db.close()
             raise
         return db
+
+
+def _regexp_match(text: str | None, pattern: str) -> bool | None:
+    """Like Postgres's function of that name, it is NULL where nothing matches."""
+    return True if text and re.search(pattern, text) else None
 
 
 def _close_all(connections: list[sqlite3.Connection]) -> None:

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from second_brain.index.catalogue import Catalogue
 from second_brain.index.conditions import folders_meant, under
+from second_brain.index.postgres.searches import PostgresSearches
 from second_brain.index.postgres.space import published_roots
+from second_brain.index.searches import Searches
 from second_brain.index.sources import Root, Sources
 from second_brain.index.tables import Tables
 
@@ -25,6 +27,9 @@ class PostgresCatalogue(Catalogue):
                     if db.execute(f"SELECT 1 FROM notes n WHERE {inside.sql} LIMIT 1", inside.values).fetchone():
                         roots.append(Root(path, ""))
         return Sources(tuple(roots))
+
+    def _new_searches(self) -> Searches:
+        return PostgresSearches()
 
     def _roots(self, db: Tables) -> dict[Path, bool]:
         return published_roots(db)

@@ -1,0 +1,24 @@
+"""Search by keyword and by vector, in SQLite."""
+
+import sqlite3
+
+from second_brain.index.conditions import Condition
+from second_brain.index.sqlite.keywords import SQLiteKeywords
+from second_brain.index.sqlite.vectors import Floats, VectorSearch, read_vectors
+from second_brain.index.view import View
+
+
+class SQLiteSearches:
+    def __init__(self) -> None:
+        self._vectors = VectorSearch()
+
+    def keywords(self, db: sqlite3.Connection, view: View) -> SQLiteKeywords:
+        return SQLiteKeywords(db, view)
+
+    def stored_vectors(self, db: sqlite3.Connection, ids: list[int]) -> dict[int, Floats]:
+        return dict(zip(*read_vectors(db, ids), strict=True))
+
+    def nearest(
+        self, db: sqlite3.Connection, view: View, vector: Floats, condition: Condition, limit: int
+    ) -> list[int]:
+        return self._vectors.nearest(db, view, vector, condition, limit)
