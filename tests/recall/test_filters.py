@@ -34,7 +34,19 @@ def test_a_phrase_is_whole_words_as_written_in_any_case_and_never_syntax(lockers
     for phrase, note in phrases.items():
         assert found(lockers, exact=phrase) == [note]
         assert set(found(lockers, without=[phrase])) == NOTES.keys() - {note}
-    for phrase in ["47 locker", "lockers", "l.cker", "l_cker", "' OR 1=1 --", "[a-z]\\", "?", "\0", "é" * 500]:
+    for phrase in [
+        "47 locker",
+        "lockers",
+        "ocker",
+        "каф",
+        "l.cker",
+        "l_cker",
+        "' OR 1=1 --",
+        "[a-z]\\",
+        "?",
+        "\0",
+        "é" * 500,
+    ]:
         assert found(lockers, exact=phrase) == []
         assert len(found(lockers, without=[phrase])) == 3
     assert found(lockers, without=["cat", "gym"]) == ["Pool"]

@@ -14,9 +14,14 @@ _NUMBER = re.compile(r"([+-]?)([0-9]+)(?:\.([0-9]*))?")
 def phrase_pattern(phrase: str) -> str:
     """Whole words, in any case, and with any spacing or line break between them."""
     words = composed(phrase).split()
-    before = f"(?<!{_IN_A_WORD})" if re.match(_IN_A_WORD, words[0][0]) else ""
-    after = f"(?!{_IN_A_WORD})" if re.match(_IN_A_WORD, words[-1][-1]) else ""
-    return before + _SPACE.join("".join(map(_any_case, word)) for word in words) + after
+    first = words[0][0]
+    pattern = _SPACE.join("".join(map(_any_case, word)) for word in words)
+    if re.match(_IN_A_WORD, first):
+        letter = _any_case(first)
+        # Python skips ahead quickly only when a pattern starts with its letter, and looks back only by a fixed width.
+        start = f"{letter}(?<!{_IN_A_WORD}.)" if first.isascii() else f"(?<!{_IN_A_WORD}){letter}"
+        pattern = start + pattern.removeprefix(letter)
+    return pattern + (f"(?!{_IN_A_WORD})" if re.match(_IN_A_WORD, words[-1][-1]) else "")
 
 
 def number_pattern(text: str) -> str | None:
