@@ -1,6 +1,7 @@
 """Numbers as people write them in cells: with currency signs, units, separators and brackets."""
 
 import re
+import unicodedata
 from typing import Literal, NamedTuple
 
 CURRENCY_SIGNS = "$£€¥₹₩₽₺₪₫฿₴₦"
@@ -18,6 +19,8 @@ _DURATION = re.compile(r"(\d+) ?(?:h|hrs?|hours?) ?(\d+) ?(?:m|mins?|minutes?)?"
 _STARS = re.compile("([★⭐]+)☆*")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:,\d\d)*,\d{3}|(?:,\d{3})*)")
 _PLAIN = re.compile(rf"(-?)([{CURRENCY_SIGNS}]?)((?:0|[1-9]\d*+)(?:[.,]\d++)?)")
+_EXPONENT = re.compile(r"(-?)(\d(?:[.,]\d++)?)[eE]([-+]\d\d?)")
+_WIDE = re.compile("[\xa0\u2009\u202f\uff01-\uffe6]")
 _LONGEST = 40
 _TIMES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "bn": 1e9}
 # Only after a currency: 5k is also a run, and 5m a length.
@@ -48,7 +51,7 @@ class Amount(NamedTuple):
         if (fraction and not fraction.isdecimal()) or len(whole) > 15:
             return None
         number = float(f"{whole or 0}.{fraction or 0}")
-        return number * self.times if abs(self.times) == 1 else round(number * self.times, 6)
+        return number * self.times if abs(self.times) == 1 else float(f"{number * self.times:.15g}")
 
 
 def read_amount(cell: str) -> Amount | None:
@@ -57,11 +60,14 @@ def read_amount(cell: str) -> Amount | None:
         return None
     if plain := _PLAIN.fullmatch(cell):
         return Amount(plain[3], -1 if plain[1] else 1, plain[2])
+    # A fourth decimal keeps the 1.250 of 1.250E+03 from being taken for thousands.
+    if power := _EXPONENT.fullmatch(cell):
+        return Amount(power[2].replace(",", ".").ljust(6 * (len(power[2]) == 5), "0"), float(f"{power[1]}1e{power[3]}"))
     if duration := _DURATION.fullmatch(cell):
         return Amount(str(60 * int(duration[1]) + int(duration[2])), after="min")
     if stars := _STARS.fullmatch(cell.replace("\ufe0f", "")):
         return Amount(str(len(stars[1])))
-    found = _AMOUNT.fullmatch(cell.replace("\xa0", " ").replace("\u202f", " "))
+    found = _AMOUNT.fullmatch(_WIDE.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), cell))
     if not found or re.match(r"0\d", found["digits"]) or (found["sign"] == "+" and len(found["digits"]) > 10):
         return None
     if bool(found["close"]) != (bool(found["open"]) or found["inner"] == "("):

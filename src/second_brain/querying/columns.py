@@ -14,8 +14,8 @@ ColumnType = Literal["text", "number", "date"]
 Value = str | float | int | None
 # So many of the filled cells have to be numbers or dates. The others are left out, and the column's remark says so.
 _TYPED_SHARE = 0.7
-_BLANK_WORDS = ("n/a", "na", "tba", "tbc", "tbd", "none", "null", "unknown")
-_BLANKS = {"", *"- -- --- – — ? ?? ??? . ... …".split()} | {
+_BLANK_WORDS = ("n/a", "na", "nan", "tba", "tbc", "tbd", "none", "null", "unknown")
+_BLANKS = {"", *"NaN - -- --- – — ? ?? ??? . ... …".split()} | {
     case(word) for word in _BLANK_WORDS for case in (str.lower, str.upper, str.capitalize)
 }
 _NO_QUANTITY = re.compile(
