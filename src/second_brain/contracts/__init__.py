@@ -48,7 +48,7 @@ from second_brain.contracts.library import (
     SyncReport,
 )
 from second_brain.contracts.source import Location, Origin, Source
-from second_brain.contracts.tables import QueryResult
+from second_brain.contracts.tables import Computation, QueryResult
 from second_brain.contracts.tasks import (
     CheckResult,
     ExecutionPlan,
@@ -73,6 +73,7 @@ __all__ = [
     "Citation",
     "ClarificationAnswer",
     "ClarificationQuestion",
+    "Computation",
     "ConfidenceSummary",
     "ContextCandidate",
     "ContextPacket",

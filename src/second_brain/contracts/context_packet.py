@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_v
 
 from second_brain.contracts.base import Contract, Text, _encodable, utc_now
 from second_brain.contracts.source import Origin
+from second_brain.contracts.tables import Computation
 
 MAX_QUERY_CHARACTERS = 4000
 MAX_TOP_K = 100
@@ -30,6 +31,8 @@ class ReasonCode(StrEnum):
     FAST_MODE = "fast_mode"
     PROVIDER_RANKED = "provider_ranked"
     NO_RERANKER = "no_reranker"
+    COMPUTED = "computed"
+    RIVAL_READINGS = "rival_readings"
     BELOW_THRESHOLD = "below_threshold"
     RIVAL_NOTES = "rival_notes"
     UNCLEAR_REFERENCE = "unclear_reference"
@@ -96,6 +99,7 @@ class FollowUp(Contract):
 
     context: Text = Field("", description="Earlier words, searched at a lower weight.")
     leaning: float = Field(0.6, ge=0, le=1, description="The chance that the query leans on the context.")
+    turns: list[Text] = Field(default_factory=list, description="The questions as typed that lead to it, itself last.")
     chosen: Text = Field("", description="The option that the person picked.")
     rejected: Text = Field("", description="An answer that came from the wrong note.")
     asked_back: bool = Field(False, description="The last reply was a question, so do not ask it again.")
@@ -166,7 +170,7 @@ def option_label(title: str, heading: str) -> str:
 class Findings(Contract):
     """What recall learned by reading the best passages."""
 
-    kind: Literal["answer", "overview", "listing"] = "answer"
+    kind: Literal["answer", "overview", "listing", "computed"] = "answer"
     searched: str = Field("", description="The query, with its spelling mended.")
     excerpts: list[Excerpt] = Field(default_factory=list, description="Best first.")
     span: str | None = Field(None, description="The exact answer, in accurate mode.")
@@ -178,6 +182,12 @@ class Findings(Contract):
     short_answer: str | None = Field(None, description="The key words of the first excerpt, with what they lean on.")
     filtered: bool = Field(False, description="Whether filters kept some notes out of the search.")
     more_notes: bool = Field(False, description="Whether an overview or listing leaves notes out.")
+    first_hop: Excerpt | None = Field(None, description="Who was meant, when that had to be looked up first.")
+    computation: Computation | None = None
+    lines: list[str] = Field(default_factory=list, description="What a computed reply lists, with no note to cite.")
+    lines_left: int = Field(0, description="How much of a computed list is left out.")
+    readings: list[str] = Field(default_factory=list, description="Ways to compute an answer that are about as likely.")
+    notes_used: list[str] = Field(default_factory=list, exclude=True)
 
 
 class ContextPacket(Contract):

@@ -8,6 +8,7 @@ from pydantic import Field
 from second_brain.contracts.base import Contract, Text, utc_now
 from second_brain.contracts.context_packet import BranchCodes, Excerpt, ReasonCode
 from second_brain.contracts.source import Source
+from second_brain.contracts.tables import Computation
 
 Action = Literal["proceed", "clarify", "fallback", "escalate"]
 
@@ -50,6 +51,7 @@ class PlannerResponse(Contract):
     embedded_fraction: float = 1.0
     unreachable: list[str] = Field(default_factory=list)
     excerpts: list[Excerpt] = Field(default_factory=list, description="What `response_text` quotes, in its order.")
+    computation: Computation | None = None
 
 
 class HistoryEntry(Contract):

@@ -14,6 +14,7 @@ class Computation(Contract):
     description: str = Field(description="The same in plain words.")
     result: list[dict[str, Cell]] = Field(default_factory=list, description="What the SQL gives.")
     rows: list[dict[str, Cell]] = Field(default_factory=list, description="Those used, each with its path and line.")
+    rows_sql: str = Field("", description="A query for all of the rows that were used.")
     row_count: int = Field(0, description="How many were used. `rows` may have only the first of them.")
     truncated: bool = Field(False, description="Whether `rows` or `result` is cut.")
 

@@ -22,6 +22,7 @@ from second_brain.orchestration.wording import SAY_MORE
 
 REMEMBERED_TURNS = 12
 _CONTEXT_WORDS = 60
+_TURNS_READ_AS_ONE = 5
 _PLAIN_QUESTION_WORDS = 4
 _LEANS, _SURELY_LEANS = 0.3, 0.8
 _ACKNOWLEDGEMENT = re.compile(
@@ -106,12 +107,20 @@ def _meaning(query: str, previous: Meaning | None, reply: ConversationTurn | Non
     leaning = leaning_of(query)
     keeps_pick = leaning >= _LEANS and not (swapped or new_name)
     subject = meaning.subject or _subject(previous) * (meaning.query == query and leaning >= _SURELY_LEANS)
-    follow_up = FollowUp(context="" if swapped else context, leaning=leaning, chosen=chosen * keeps_pick)
+    turns = [*_leading_to(previous), query][-_TURNS_READ_AS_ONE:]
+    follow_up = FollowUp(context="" if swapped else context, leaning=leaning, turns=turns, chosen=chosen * keeps_pick)
     return Meaning(meaning.query[:MAX_QUERY_CHARACTERS], subject, follow_up, previous.options)
 
 
 def _picking(previous: Meaning, chosen: str, options: tuple[str, ...]) -> Meaning:
-    return Meaning(previous.query, chosen, FollowUp(chosen=chosen, asked_back=True), options)
+    asked = previous.follow_up
+    follow_up = FollowUp(leaning=asked.leaning, turns=asked.turns, chosen=chosen, asked_back=True)
+    return Meaning(previous.query, chosen, follow_up, options)
+
+
+def _leading_to(meaning: Meaning) -> list[str]:
+    turns = meaning.follow_up.turns or [meaning.query]
+    return turns if meaning.follow_up.leaning >= _SURELY_LEANS else turns[-1:]
 
 
 def _again(previous: Meaning, **changes: object) -> Meaning:

@@ -9,6 +9,7 @@ from second_brain.contracts import (
     ContextPacket,
     ConversationTurn,
     Excerpt,
+    Findings,
     NextAction,
     Origin,
     PlannerResponse,
@@ -98,7 +99,7 @@ def _action(response: RetrievalResponse, meaning: Meaning) -> NextAction:
     if action.action not in get_args(Action) or (action.action == "proceed" and not packet.candidates):
         return next_action(ReasonCode.NOTHING_RELEVANT)
     channel = other_channel(meaning.query)
-    if channel is None or action.reason_code == ReasonCode.PROVIDERS_DOWN:
+    if channel is None or action.reason_code in (ReasonCode.PROVIDERS_DOWN, ReasonCode.RIVAL_READINGS):
         return action
     # Notes on the topic do not settle "should we?"; a recorded decision or a rule does.
     settled = any(_DECIDED.search(f"{e.label} {e.text}") or "should" in e.text for e in packet.findings.excerpts[:1])
@@ -111,9 +112,9 @@ def _reply(action: NextAction, response: RetrievalResponse, meaning: Meaning, se
     answer, options = None, []
     if action.action == "proceed":
         text = wording.answer_text(findings, excerpts)
-        answer = findings.span or findings.short_answer or excerpts[0].text
+        answer = _answer(findings, excerpts)
     elif action.action == "clarify":
-        options = labels_of(findings.rivals)
+        options = findings.readings or labels_of(findings.rivals)
         text = wording.question_text(reason, findings, excerpts, options, again=meaning.follow_up.asked_back)
     elif action.action == "escalate":
         text = wording.mismatch_text(reason, findings, excerpts)
@@ -143,12 +144,22 @@ def _reply(action: NextAction, response: RetrievalResponse, meaning: Meaning, se
         calibrated=packet.calibrated,
         embedded_fraction=packet.embedded_fraction,
         unreachable=packet.unreachable,
-        excerpts=quoted,
+        excerpts=[excerpt for excerpt in quoted if excerpt.text],
+        computation=None if options or action.action == "fallback" else findings.computation,
     )
+
+
+def _answer(findings: Findings, excerpts: list[Excerpt]) -> str:
+    if findings.computation is None:
+        return findings.span or findings.short_answer or excerpts[0].text
+    listed = [*(excerpt.text for excerpt in excerpts if excerpt.text), *findings.lines]
+    return (findings.short_answer or "").rstrip(",") or "\n".join(listed) or findings.computation.description
 
 
 def _excerpts(packet: ContextPacket) -> list[Excerpt]:
     """Recall's excerpts, or whole passages from a recall that made none."""
+    if packet.findings.computation:
+        return packet.findings.excerpts
     return packet.findings.excerpts[:_QUOTED] or [
         Excerpt(candidate_id=c.id, text=c.content, origin=c.origin or Origin(title=c.source))
         for c in packet.candidates[:_QUOTED]
@@ -158,7 +169,12 @@ def _excerpts(packet: ContextPacket) -> list[Excerpt]:
 def _everything_cited(packet: ContextPacket) -> list[Source]:
     """A reply may name notes beyond `top_k` or the filters, and a turn is screened by its sources."""
     findings, sources = packet.findings, {source.id: source for source in sources_of(packet.candidates)}
-    for e in filter(None, [*findings.excerpts, *findings.rivals, findings.superseded]):
+    for e in filter(None, [*findings.excerpts, *findings.rivals, findings.superseded, findings.first_hop]):
         named = Source(id=e.candidate_id, provider=packet.provider, text=e.text, score=0, **dict(e.origin))
         sources.setdefault(named.id, named)
-    return list(sources.values())
+    named_already = {source.path for source in sources.values()}
+    used = (path for path in findings.notes_used if path not in named_already)
+    return [
+        *sources.values(),
+        *(Source(id=path, provider=packet.provider, text="", score=0, path=path) for path in used),
+    ]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from second_brain.contracts import ContextPacket, Excerpt, Findings, ReasonCode
+from second_brain.contracts.tables import Computation
 from second_brain.language.dates import spoken_date
 from second_brain.orchestration.options import list_options
 from second_brain.recall.citation import place_of
@@ -39,8 +40,14 @@ def _day(excerpt: Excerpt) -> str:
     return spoken_date(excerpt.origin.date) if excerpt.origin.date else "undated"
 
 
+def _answering(findings: Findings, excerpts: Sequence[Excerpt]) -> tuple[list[str], Sequence[Excerpt]]:
+    """The lines that answer, and what they cite."""
+    computation, hop = findings.computation, findings.first_hop
+    lines, cited = _worked_out(findings, computation, excerpts) if computation else _quotations(findings, excerpts)
+    return ([*lines, _quoted(hop, len(cited) + 1)], [*cited, hop]) if hop else (lines, cited)
+
+
 def _quotations(findings: Findings, excerpts: Sequence[Excerpt]) -> tuple[list[str], Sequence[Excerpt]]:
-    """The lines that quote, and what they cite."""
     if findings.kind != "answer":
         lead = f"Written {findings.asked_for}:" if findings.kind == "listing" else "Your notes on this:"
         lines = [_quoted(excerpt, number, f"- {excerpt.origin.title}:") for number, excerpt in enumerate(excerpts, 1)]
@@ -55,8 +62,24 @@ def _quotations(findings: Findings, excerpts: Sequence[Excerpt]) -> tuple[list[s
     return lines, excerpts
 
 
+def _worked_out(
+    findings: Findings, computation: Computation, excerpts: Sequence[Excerpt]
+) -> tuple[list[str], Sequence[Excerpt]]:
+    """The result, what was done, and any rows. Those of one note share a citation."""
+    cited = sorted({excerpt.origin.path: excerpt for excerpt in reversed(excerpts)}.values(), key=excerpts.index)
+    marks = {excerpt.origin.path: f" [{number}]" for number, excerpt in enumerate(cited, 1)}
+    rows = [f"- {row.text}" + marks[row.origin.path] * (len(cited) > 1) for row in excerpts if row.text]
+    said = f"{findings.short_answer} {computation.description}".strip() + ", within your filters" * findings.filtered
+    said += ("." if findings.short_answer or not (rows or findings.lines) else ":") + "".join(marks.values()) * (
+        len(cited) == 1 or not rows
+    )
+    left = [f"… and {findings.lines_left:,} more. Narrow the question, or see them all with `brain query`."]
+    lines = [said + " and other notes" * findings.more_notes, *rows, *(f"- {line}" for line in findings.lines)]
+    return lines + left * bool(findings.lines_left), cited
+
+
 def answer_text(findings: Findings, excerpts: Sequence[Excerpt]) -> str:
-    lines, cited = _quotations(findings, excerpts)
+    lines, cited = _answering(findings, excerpts)
     return _cited("\n".join(lines), cited)
 
 
@@ -67,13 +90,16 @@ def question_text(
     if options and reason == ReasonCode.RIVAL_NOTES:
         count = ("Two", "Three", "Four")[len(options) - 2]
         return f"{count} notes fit. Which one do you mean?\n{list_options(options)}"
+    if reason == ReasonCode.RIVAL_READINGS:
+        return f"That can be read in more than one way. Which do you mean?\n{list_options(options)}"
     if options:
         return f'I can\'t tell what "{findings.asked_for}" refers to. Which one do you mean?\n{list_options(options)}'
     if reason == ReasonCode.UNCLEAR_REFERENCE:
         return f'What do you mean by "{findings.asked_for}"? Name it and I will look.'
-    lines, cited = _quotations(findings, excerpts) if excerpts else ([], [])
+    lines, cited = _answering(findings, excerpts) if excerpts or findings.computation else ([], [])
     lead = _swapped(findings) or "I'm not sure that this answers it"
     ask = "That is still the nearest." if again else "Can you add a name, a date or a word that the note would use?"
+    ask = "If that is not what you meant, name the column or the value." if findings.computation else ask
     return _cited("\n".join([f"{lead}:", *lines, _unmentioned(findings) + ask]), cited)
 
 

@@ -27,6 +27,7 @@ from second_brain.index.tables import Index, Tables, get_meta
 from second_brain.index.view import Totals, View
 from second_brain.index.weights import Term
 from second_brain.language.periods import WRITTEN_LATER_DAYS, Period
+from second_brain.language.terms import ENGLISH
 from second_brain.language.terms import terms as text_terms
 from second_brain.notes.links import find_links
 from second_brain.notes.model import Place
@@ -90,6 +91,21 @@ class IndexProvider(ABC, Generic[T]):
                 passages = f"EXISTS (SELECT 1 FROM passages p WHERE p.note = n.id AND {unwanted.sql})"
                 condition &= ~Condition(passages, unwanted.values)
             yield FactReader(db, f"{get_meta(db, 'identity')} {get_meta(db, 'version')}", condition, list(roots))
+
+    def passage_at(self, path: str, number: int) -> Hit | None:
+        """The one that holds a line, row, page or slide of a note in sight, or else its first."""
+        visible = within_scope(self._scope)
+        query = f"""SELECT {COLUMNS} FROM notes n CROSS JOIN passages p ON p.note = n.id WHERE n.path = ?
+            AND ({visible.sql}) AND (p.number <= ? OR p.position = 0) ORDER BY p.position DESC LIMIT 1"""
+        with self._index.read() as db:
+            row = db.execute(query, (path, *visible.values, number)).fetchone()
+        return _found(row, self.name).hit if row else None
+
+    def embed_word(self, word: str) -> Floats:
+        """Only for a collection in English, after a search that had an embedder."""
+        embedder = self._embedders.for_language(ENGLISH)
+        assert embedder
+        return embedder.embed_query(word)
 
     def refresh_changed(self, signatures: dict[str, str]) -> bool:
         if changed := [Path(path) for path, known in signatures.items() if self._freshness.has_changed(path, known)]:

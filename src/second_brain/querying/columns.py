@@ -8,7 +8,14 @@ from itertools import accumulate, pairwise
 from typing import Any, Literal, NamedTuple
 
 from second_brain.language.amounts import CURRENCY_SIGNS, Amount, currency_of, read_amount
-from second_brain.querying.readings import Reading, date_reading, number_reading, read_most, settle_ways, ways_shown
+from second_brain.querying.cell_values import (
+    CellValue,
+    date_reading,
+    number_reading,
+    read_most,
+    settle_ways,
+    ways_shown,
+)
 
 ColumnType = Literal["text", "number", "date"]
 Value = str | float | int | None
@@ -96,11 +103,11 @@ class _Column:
             self.numbers = {}
         self.amounts = {cell: amounts[cell] for cell in self.numbers}
 
-    def shows(self, readings: Mapping[str, Reading[Any]]) -> list[set[str]]:
+    def shows(self, readings: Mapping[str, CellValue[Any]]) -> list[set[str]]:
         return [ways_shown(readings, part) for part in self.parts]
 
     def settled(
-        self, kind: ColumnType, readings: Mapping[str, Reading[Any]], ways: Sequence[str | None]
+        self, kind: ColumnType, readings: Mapping[str, CellValue[Any]], ways: Sequence[str | None]
     ) -> tuple[Typing, str]:
         """Also gives a cell that stays open, if there is one."""
         values = {cell: reading.value for cell, reading in readings.items() if reading.value is not None}

@@ -1,101 +1,97 @@
-"""The dates and numbers in a column's cells, and which way those are read that could be read in two."""
+"""One way to read a question, and its SQL."""
 
-import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import date
-from functools import lru_cache
-from itertools import islice
-from typing import Generic, NamedTuple, TypeVar
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
-from second_brain.language.amounts import MARKS, Amount
-from second_brain.language.dates import find_date
-from second_brain.language.terms import fold
+from second_brain.querying.families import quoted
+from second_brain.querying.parsing.conditions import Condition
+from second_brain.querying.relations import Column, Relation
 
-T = TypeVar("T")
-_SAMPLED = 200
-_ISO = re.compile(r"(?:19|20)\d\d-\d\d-\d\d")
-_TIME = re.compile(r"(?i)[ ,t]\d\d?:\d\d[\d:.+z-]*+(?: ?[ap]m)?")
-_WEEKDAY_OR_MARK = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|\W")
-_SHORT_YEAR = re.compile(r"^(\d\d?) ([A-Za-z]{3}) (\d\d)$")
-_IN_DIGITS = re.compile(r"(\d\d?)[-/.]\d\d?[-/.]\d")
+Operation = Literal["list", "count", "distinct", "sum", "avg", "top", "beside", "difference"]
 
 
-class Reading(NamedTuple, Generic[T]):
-    """A way is a date order or a decimal mark."""
+@dataclass(frozen=True, eq=False)
+class Selection:
+    relation: Relation
+    conditions: tuple[Condition, ...]
+    rows: int
+    """As bits, by rowid."""
 
-    value: T | None
-    """None if it depends on the way."""
-    way: str = ""
-    """The way that the cell itself shows."""
-    by_way: Mapping[str, T] = {}
+    @cached_property
+    def size(self) -> int:
+        return self.rows.bit_count()
 
-
-def read_most(cells: Counter[str], read: Callable[[str], T | None], share: float) -> dict[str, T]:
-    """Empty unless that share of the cells can be read. A few are tried first, since most columns are text."""
-    tried = list(islice(cells, 0, None, len(cells) // _SAMPLED + 1))
-    if share and sum(read(cell) is None for cell in tried) > 0.9 * len(tried):
-        return {}
-    found = {cell: value for cell in cells if (value := read(cell))}
-    return found if sum(map(cells.__getitem__, found)) >= share * cells.total() else {}
+    def where(self, *more: str) -> str:
+        every = [*(condition.sql for condition in self.conditions), *more]
+        return f"FROM {self.relation.name}" + f" WHERE {' AND '.join(every)}" * bool(every)
 
 
-def date_reading(cell: str) -> Reading[str] | None:
-    """Only of a cell that is one day, with perhaps its weekday and time."""
-    return _day_reading(_TIME.sub("", cell) if ":" in cell else cell) if len(cell) < 50 else None
+@dataclass(frozen=True, eq=False)
+class Reading:
+    selection: Selection
+    operation: Operation
+    target: Column | None = None
+    """What is shown or worked with. A list without one shows whole rows."""
+    by: Column | None = None
+    """What rows are grouped by or, for `top`, ordered by. Without it their order is the table's."""
+    bucket: Literal["", "month", "year"] = ""
+    direction: Literal["", "up", "down"] = ""
+    """Towards the largest or last, or the other way. Groups with a direction give only the one at that end."""
+    limit: int = 1
 
+    @property
+    def is_grouped(self) -> bool:
+        return self.by is not None and self.operation != "top"
 
-@lru_cache(maxsize=20_000)
-def _day_reading(cell: str) -> Reading[str] | None:
-    if _ISO.fullmatch(cell):
-        try:
-            return Reading(str(date.fromisoformat(cell)))
-        except ValueError:
-            return None
-    cell = _SHORT_YEAR.sub(r"\1-\2-\3", cell)
-    written = find_date(cell)
-    if not written or not written.year or _WEEKDAY_OR_MARK.sub("", fold(cell).replace(written.spelling, "")):
-        return None
-    day = written.in_year(written.year)
-    if written.ambiguous:
-        return Reading(None, by_way={"dmy": str(day), "mdy": str(day.replace(month=day.day, day=day.month))})
-    first = _IN_DIGITS.match(written.spelling) if day.day != day.month else None
-    return Reading(str(day), ("dmy" if int(first[1]) == day.day else "mdy") if first else "")
+    @property
+    def gives_rows(self) -> bool:
+        return self.operation in ("list", "top", "beside")
 
+    @cached_property
+    def source(self) -> str:
+        """From FROM on, for a reading that gives rows."""
+        selection, relation, up = self.selection, self.selection.relation, self.direction == "up"
+        if self.operation == "beside":
+            beside = f"SELECT {'max(rowid) +' if up else 'min(rowid) -'} 1 {selection.where()}"
+            return f"FROM {relation.name} WHERE rowid = ({beside})"
+        if self.operation == "list":
+            return selection.where() + " ORDER BY due IS NULL, due" * (relation.kind == "tasks")
+        order = self.by.value if self.by else "rowid"
+        order = f"abs({order})" if self.by and self.by.mostly_negative else order
+        if self.limit > 1:
+            return f"{selection.where(f'{order} IS NOT NULL')} ORDER BY {order}{' DESC' * up} LIMIT {self.limit}"
+        return selection.where(f"{order} = (SELECT {'max' if up else 'min'}({order}) {selection.where()})")
 
-def number_reading(amount: Amount) -> Reading[float] | None:
-    # The common case by itself, since a column may have a hundred thousand.
-    if (last := amount.digits[-3:-2]) in MARKS:
-        value = amount.value(last)
-        return None if value is None else Reading(value, last)
-    point, comma = map(amount.value, MARKS)
-    if point is None or comma is None:
-        return None if point is comma else Reading(comma, ",") if point is None else Reading(point, ".")
-    return Reading(point) if point == comma else Reading(None, by_way={".": point, ",": comma})
+    @cached_property
+    def sql(self) -> str:
+        selection, target = self.selection, self.target.value if self.target else ""
+        if self.gives_rows:
+            return f"SELECT {self.shown} {self.source}"
+        if self.operation == "difference":
+            [pair] = [condition for condition in selection.conditions if condition.parts]
+            first, second = (f"total({target or 1}) FILTER (WHERE {part.sql})" for part in pair.parts)
+            return f"SELECT round(abs({first} - {second}), 6) AS difference {selection.where()}"
+        worked = {"count": "count(*)", "distinct": f"count(DISTINCT {target})"}.get(self.operation)
+        worked = worked or f"round({self.operation}({target}), 6)"
+        name = {"sum": "total", "avg": "average"}.get(self.operation, "count")
+        if self.by is None:
+            return f"SELECT {worked} AS {name} {selection.where()}"
+        key = f"substr({self.by.value}, 1, {7 if self.bucket == 'month' else 4})" if self.bucket else self.by.value
+        shown = f"{key} AS {quoted(self.bucket or self.by.name)}, {worked} AS {name}"
+        groups = f"{selection.where(f'{key} IS NOT NULL')} GROUP BY 1 HAVING {worked} IS NOT NULL"
+        size = f"abs({worked})" if self.target and self.target.mostly_negative else worked
+        if not self.direction:
+            return f"SELECT {shown} {groups} ORDER BY {'1' if self.bucket else f'{size} DESC'}"
+        # A tie gives all that are tied.
+        place = f"rank() OVER (ORDER BY {size}{' DESC' * (self.direction == 'up')}) AS place"
+        return f"SELECT * FROM (SELECT {shown}, {place} {groups}) WHERE place <= {self.limit} ORDER BY place"
 
-
-def settle_ways(
-    shown: Sequence[Sequence[set[str]]], of_files: Sequence[str], fallback: str | None
-) -> list[list[str | None]]:
-    """The way of each column in each table, from the ways that its cells show. None where that stays open.
-
-    The nearest evidence counts: the column, the rest of its table, its kind of file, and then the other tables.
-    """
-    in_tables = [set[str]().union(*columns) for columns in zip(*shown, strict=True)]
-    everywhere = set[str]().union(*in_tables)
-    return [
-        [
-            _only(own) if own else _only(table) or of_file or _only(column) or _only(everywhere) or fallback
-            for own, table, of_file in zip(tables, in_tables, of_files, strict=True)
-        ]
-        for tables in shown
-        for column in [set[str]().union(*tables)]
-    ]
-
-
-def ways_shown(readings: Mapping[str, Reading[T]], cells: Iterable[str]) -> set[str]:
-    return {readings[cell].way for cell in readings.keys() & cells} - {""} if readings else set()
-
-
-def _only(ways: set[str]) -> str | None:
-    return next(iter(ways)) if len(ways) == 1 else None
+    @property
+    def shown(self) -> str:
+        """The columns of its rows."""
+        relation = self.selection.relation
+        if relation.kind != "notes":
+            return "*"
+        own = dict.fromkeys(c for c in (self.target, self.by) if c and c is not relation.label)
+        return ", ".join(["title", *(f"{column.value} AS {quoted(column.name)}" for column in own), "path"])

@@ -71,6 +71,8 @@ class Snapshot:
         self.db.executescript(_SCHEMA)
         self.property_typings: dict[str, Typing] = {}
         self.property_lines: dict[tuple[str, str], int] = {}
+        self.kept: dict[type, object] = {}
+        """What others have worked out from it, which lasts as long as it does."""
         self._date_order = date_order
         self._folders: dict[str, str] = {}
         self._filled: set[str] = set()

@@ -54,7 +54,9 @@ class Assessor:
         # Quoted passages come first, so that [1] is the first source.
         cited = [e.candidate_id for e in [*findings.rivals, *findings.excerpts, findings.superseded] if e]
         ranked = sorted(answer.ranked, key=lambda entry: [*cited, entry.hit.id].index(entry.hit.id))
-        return Report(result, findings, ranked, weighed, objection, reranked=bool(shortlist.reranker))
+        return Report(
+            result, findings, ranked, weighed, objection, reranked=bool(shortlist.reranker), key=answer.quotes[0].key
+        )
 
     def _weigh(
         self, request: RetrievalRequest, shortlist: Shortlist, answer: Answer, stages: list[TraceStage]

@@ -6,6 +6,7 @@ from second_brain.recall.settings import RELEVANT, RELEVANT_THOUGH_UNMENTIONED
 
 _OBJECTIONS: dict[Objection, ReasonCode] = {
     "rivals": ReasonCode.RIVAL_NOTES,
+    "readings": ReasonCode.RIVAL_READINGS,
     "unnamed": ReasonCode.UNCLEAR_REFERENCE,
     "person": ReasonCode.OTHER_PERSON,
     "dates": ReasonCode.OUTSIDE_DATES,
@@ -20,7 +21,10 @@ _ACTIONS = {
     BranchCodes.CHANNEL_MISMATCH: "escalate",
 }
 _REASONS: dict[BranchCodes, dict[ReasonCode, tuple[str, str | None]]] = {
-    BranchCodes.SUCCESS: {ReasonCode.CONFIDENT: ("The words quoted answer the question.", None)},
+    BranchCodes.SUCCESS: {
+        ReasonCode.CONFIDENT: ("The words quoted answer the question.", None),
+        ReasonCode.COMPUTED: ("The answer was worked out from the notes' tables, properties or tasks.", None),
+    },
     BranchCodes.RERANK_BYPASSED: {
         ReasonCode.FAST_MODE: ("The words quoted answer the question; fast mode does not rerank.", None),
         ReasonCode.PROVIDER_RANKED: ("The words quoted answer the question; the provider ranked them.", None),
@@ -32,6 +36,7 @@ _REASONS: dict[BranchCodes, dict[ReasonCode, tuple[str, str | None]]] = {
             "Add a name, a date or a word that the note would use.",
         ),
         ReasonCode.RIVAL_NOTES: ("Several notes answer differently.", "Reply with a number, or a word from an option."),
+        ReasonCode.RIVAL_READINGS: ("The question can be read in several ways.", "Reply with a number."),
         ReasonCode.UNCLEAR_REFERENCE: ("The question points at something never named.", "Say which one you mean."),
     },
     BranchCodes.EMPTY_SET: {
@@ -69,6 +74,8 @@ def decide(
         return ReasonCode.NOTHING_RELEVANT
     if report.confidence < request.threshold:
         return ReasonCode.BELOW_THRESHOLD
+    if report.findings.computation:
+        return ReasonCode.COMPUTED
     if report.reranked:
         return ReasonCode.CONFIDENT
     if report.result.ranked:
@@ -79,7 +86,7 @@ def decide(
 def answers(request: RetrievalRequest, report: Report) -> bool:
     """Whether the notes hold an answer, or several."""
     reason = decide(request, report)
-    return reason == ReasonCode.RIVAL_NOTES or next_action(reason).action == "proceed"
+    return reason in (ReasonCode.RIVAL_NOTES, ReasonCode.RIVAL_READINGS) or next_action(reason).action == "proceed"
 
 
 def next_action(code: ReasonCode) -> NextAction:

@@ -1,44 +1,36 @@
 """One request in, one packet and next action out, with a trace."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from datetime import datetime
 from typing import Any
 
 from second_brain.contracts import (
     BranchCodes,
     ConfidenceSummary,
     ContextPacket,
-    FollowUp,
     NextAction,
     ReasonCode,
-    RetrievalFilters,
     RetrievalRequest,
     RetrievalResponse,
     RetrievalTrace,
 )
 from second_brain.encoders.service import RerankService
-from second_brain.language.dates import day_of
-from second_brain.providers.protocol import MemoryProvider, SearchQuery, SearchResult
+from second_brain.providers.gathering import IndexProvider
+from second_brain.providers.protocol import MemoryProvider, SearchResult
 from second_brain.providers.service import MemoryService
 from second_brain.recall.assessment import Assessor
 from second_brain.recall.citation import candidate_of
+from second_brain.recall.computing import Calculator
 from second_brain.recall.confidence.model import sigmoid
 from second_brain.recall.confidence.signals import MEANINGS
-from second_brain.recall.decision import answers, decide, next_action
-from second_brain.recall.listing import list_period
+from second_brain.recall.decision import decide, next_action
+from second_brain.recall.inquiry import Inquiry
 from second_brain.recall.merging import merged
-from second_brain.recall.near_misses import outside_filters, outside_period
 from second_brain.recall.ordering import in_order
-from second_brain.recall.question import Question, understand
 from second_brain.recall.report import Report
-from second_brain.recall.router import ProviderFailedError, Route, Router
+from second_brain.recall.router import Route, Router
 from second_brain.recall.settings import RecallConfig
-from second_brain.recall.timing import timed
 from second_brain.services.trace import TraceCollector
 
-# From each of keyword and vector search. It does not follow top_k, since confidence must not.
-_POOL = {"fast": 20, "conversation": 30, "accurate": 60}
 _EVEN_SCORE = 1.5
 
 
@@ -65,6 +57,7 @@ class RecallOrchestrator:
         self.config = config or RecallConfig()
         self.trace_collector = trace_collector
         self._assessor = Assessor(rerank_service, self.config.calibration)
+        self._calculators: dict[MemoryProvider, Calculator] = {}
 
     def run(self, request: RetrievalRequest) -> RetrievalResponse:
         """Raises InvalidInputError if `provider_override` names no provider, or one that is off."""
@@ -92,35 +85,11 @@ class RecallOrchestrator:
         return response
 
     def _ask(self, provider: MemoryProvider, request: RetrievalRequest, trace: RetrievalTrace) -> Report:
-        follow_up = request.follow_up or FollowUp()
-        today = day_of(request.now or datetime.now())
-        question = understand(" ".join(request.query.split()), follow_up, today, self.config.date_order)
-
-        def search(query: SearchQuery) -> SearchResult:
-            with timed(trace.stages, "search", 0) as stage:
-                try:
-                    result = provider.search(query)
-                except Exception as error:
-                    raise ProviderFailedError from error
-                stage.candidates_after = len(result.hits)
-            return result
-
-        def attempt(question: Question, filters: RetrievalFilters | None) -> Report:
-            query = SearchQuery(question.text, _POOL[request.mode], question.earlier, filters, question.period)
-            return self._assessor.assess(request, question, search(query), trace.stages)
-
-        if question.kind == "listing" and question.period:
-            report = list_period(request, question.period, search)
-        else:
-            report = attempt(question, request.filters)
-            if not answers(request, report):
-                if request.filters and request.filters._limits_anything():
-                    report = outside_filters(request, report, attempt(question, None))
-                elif report.objection is None and report.result.dated_span:
-                    report = outside_period(request, question, report, attempt(question.at_any_time(), request.filters))
-        if not report.result.passages:
-            report = Report(report.result)
-        return replace(report, provider=provider.name)
+        date_order = self.config.date_order
+        if isinstance(provider, IndexProvider) and provider not in self._calculators:
+            self._calculators[provider] = Calculator(provider, date_order)
+        calculator = self._calculators.get(provider)
+        return Inquiry(request, provider, self._assessor, calculator, date_order, trace.stages).report()
 
 
 def _admit_gaps(response: RetrievalResponse, route: Route) -> None:

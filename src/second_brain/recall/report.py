@@ -7,8 +7,9 @@ from second_brain.contracts import Findings
 from second_brain.providers.protocol import SearchResult
 from second_brain.recall.confidence.model import Estimate
 from second_brain.recall.ranking import Ranked
+from second_brain.recall.reading.units import Unit
 
-Objection = Literal["rivals", "unnamed", "person", "dates", "folder", "filters"]
+Objection = Literal["rivals", "readings", "unnamed", "person", "dates", "folder", "filters"]
 """A cause not to answer that the person can be told of, whatever the confidence."""
 
 
@@ -21,6 +22,8 @@ class Report:
     objection: Objection | None = None
     reranked: bool = False
     provider: str = ""
+    key: Unit | None = None
+    """The likeliest of the words that are quoted."""
 
     @property
     def confidence(self) -> float:
