@@ -62,6 +62,7 @@ class Settings(BaseModel):
     context_tokens: int | None = Field(None, ge=512)
     model_concurrency: int | None = Field(None, ge=1)
     model_timeout: float | None = Field(None, gt=0)
+    model_queries: bool = True
     council_interactive: bool = True
     council_cycles: int = Field(10, ge=1)
     council_extended_cycles: int = Field(20, ge=1)

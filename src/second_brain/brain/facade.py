@@ -189,7 +189,7 @@ class Brain(Planning, Querying):
         """One turn. Pass the reply's `session_id` back to follow up."""
         request = RetrievalRequest._of(query, mode, top_k, threshold, provider_override, filters, now)
         with self._library.fresh(request.filters):
-            return self._planner._reply_to(request, session_id)
+            return self._planner._reply_to(request, session_id, self._parts.query_drafter(self._library.scope))
 
     def search(
         self,
@@ -208,7 +208,7 @@ class Brain(Planning, Querying):
             return self._planner.recall.run(request)
 
     def write(self, reply: PlannerResponse) -> PlannerResponse:
-        """A reply of `chat` that proceeded, composed from its sources by the chat model. Others stay as they are."""
+        """A reply of `chat` that quotes an answer, composed from its sources by the chat model. Others stay as is."""
         from second_brain.llm.chat_model import NO_MODEL
         from second_brain.orchestration.written import written
 

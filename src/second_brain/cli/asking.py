@@ -1,5 +1,6 @@
 """ask, chat and search."""
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -169,12 +170,14 @@ def _show_reply(reply: "PlannerResponse", explain: bool, as_json: bool) -> None:
     keys = [excerpt.key for excerpt in reply.excerpts[:1] if excerpt.key not in ("", excerpt.text)]
     for line in reply.response_text.splitlines():
         before, key, after = line.partition(keys[0]) if keys else (line, "", "")
-        show((before, "cyan" if line[:4] in ("[1] ", "[2] ", "[3] ") else ""), (key, "bold"), after)
+        show((before, "cyan" if re.match(r"\[\d+\] ", line) else ""), (key, "bold"), after)
     if reply.action_taken == "proceed" or reply.reason_code == "below_threshold" or explain:
         trust = "" if reply.calibrated else " (uncalibrated)"
         show((f"confidence {reply.confidence:.2f}{trust}", _COLOURS[reply.action_taken]))
     if explain:
         show(f"\nSearched for: {reply.resolved_query}\nDecision: {reply.action_taken} ({reply.reason_code})")
+        if reply.computation:
+            show(f"SQL: {reply.computation.sql}")
         if signals := reply.retrieval_metadata["routing"].get("why"):
             show(("effect  value  signal (effects are on the log-odds)", "dim"))
             for row in signals:

@@ -38,6 +38,7 @@ from second_brain.indexing.folder_index import let_back_in, sources_of_folder
 from second_brain.indexing.indexer import Indexer, Progress
 from second_brain.indexing.library import Library, inbox_for, listed, scope_of
 from second_brain.indexing.sync import Synchroniser
+from second_brain.orchestration.drafted_query import QueryDrafter, Sight
 from second_brain.orchestration.planner import Planner
 from second_brain.orchestration.widening import with_whole_section
 from second_brain.providers.local import LocalProvider
@@ -179,6 +180,15 @@ class Parts:
         if scope != Scope():
             store = ScreenedConversationStore(store, self.visibility(scope))
         return Planner(self.recall(scope), store, traces)
+
+    def query_drafter(self, scope: Scope) -> QueryDrafter | None:
+        def sight() -> Sight:
+            seen = self.scope_for_models(scope)
+            return Sight(self.tables(seen), self._notes_provider(seen), self.visibility(seen))
+
+        if not self.settings.model_queries:
+            return None
+        return QueryDrafter(self.tables(scope), self.chat_model, sight, self.stores.conversations)
 
     def recall(self, scope: Scope, memory: MemoryService | None = None) -> RecallOrchestrator:
         memory, config = memory or self.memory_service(scope), self.recall_config()

@@ -9,6 +9,7 @@ from second_brain.brain import Brain
 from second_brain.contracts import RetrievalFilters
 from second_brain.contracts.context_packet import MAX_QUERY_CHARACTERS, MAX_TOP_K, Mode
 from second_brain.errors import InvalidInputError
+from second_brain.mcp_server.computed_results import small_reply, small_response
 from second_brain.querying.fitting import fitted
 
 Query = Annotated[str, Field(max_length=MAX_QUERY_CHARACTERS, description="The question, in plain words.")]
@@ -38,7 +39,7 @@ class NoteTools:
 
         Act on `action_taken`:
         - proceed: answer from `excerpts`, which hold whole lists and code, and cite them. `confidence` is the
-          chance that they are right.
+          chance that they are right. With a `computation`, the answer is `response_text`: do not work it out again.
         - clarify: put `response_text` and any `options` to the person, then send their reply with the same
           `session_id`. Do not choose for them.
         - fallback: the notes do not have it. Say so. `sources` is only what was nearest, not evidence.
@@ -50,7 +51,7 @@ class NoteTools:
         reply = self.brain.chat(
             query, session_id, mode, top_k, threshold, filters=filters, now=now, provider_override=provider_override
         )
-        return reply.model_dump(mode="json")
+        return small_reply(reply).model_dump(mode="json")
 
     def recall_search(
         self,
@@ -66,7 +67,7 @@ class NoteTools:
         """Get ranked passages from the person's notes, with no conversation. Use it to gather material.
 
         Candidates come back even when none answers, so read `next_action.action` first:
-        - proceed: `findings.excerpts` hold the answer.
+        - proceed: `findings.excerpts` hold the answer. With a `computation`, so do `short_answer` and `lines`.
         - clarify: they may not; narrow the query, or ask the person.
         - fallback: the notes do not have it; do not answer from the candidates.
         - escalate: they are about another time, folder or person; `next_action.reason` says which.
@@ -74,7 +75,7 @@ class NoteTools:
         response = self.brain.search(
             query, mode, top_k, threshold, provider_override=provider_override, filters=filters, now=now
         )
-        return response.model_dump(mode="json")
+        return small_response(response).model_dump(mode="json")
 
     def read_note(
         self,

@@ -22,6 +22,7 @@ from second_brain.contracts import (
 from second_brain.contracts.conversation import Action
 from second_brain.orchestration import wording
 from second_brain.orchestration.channels import other_channel
+from second_brain.orchestration.drafted_query import QueryDrafter
 from second_brain.orchestration.follow_ups import Meaning, resolve
 from second_brain.orchestration.options import labels_of
 from second_brain.recall.citation import sources_of
@@ -70,7 +71,9 @@ class Planner:
         request = RetrievalRequest._of(query, mode, top_k, threshold, provider_override, filters, now)
         return self._reply_to(request, session_id)
 
-    def _reply_to(self, request: RetrievalRequest, session_id: str | None) -> PlannerResponse:
+    def _reply_to(
+        self, request: RetrievalRequest, session_id: str | None, drafter: QueryDrafter | None = None
+    ) -> PlannerResponse:
         if request.provider_override:
             self.recall.memory_service.provider(request.provider_override)
         question = ConversationTurn(role="user", content=request.query)
@@ -81,16 +84,19 @@ class Planner:
         meant = {"query": meaning.query, "follow_up": meaning.follow_up, "filters": unsorted}
         response = self.recall.run(request.model_copy(update=meant))
         reply = _reply(_action(response, meaning), response, meaning, session.session_id)
+        reply.sources = sources_of(in_order(response.context_packet.candidates, request.filters))
+        cited = _everything_cited(response.context_packet)
+        if drafter:
+            reply, cited = drafter.reconsider(request, meaning.follow_up, reply, cited)
         answer = ConversationTurn(
             role="assistant",
             content=reply.response_text,
             branch_code=reply.branch_code.value,
             action_taken=reply.action_taken,
-            sources=_everything_cited(response.context_packet),
+            sources=cited,
             options=reply.options or None,
         )
         self.conversations.add_exchange(session.session_id, [question, answer])
-        reply.sources = sources_of(in_order(response.context_packet.candidates, request.filters))
         return reply
 
 

@@ -13,8 +13,11 @@ _SOURCES = 3
 
 
 def written(reply: PlannerResponse, model: ChatModel, may_send: Callable[[str], bool]) -> PlannerResponse:
-    """Only a reply that proceeds is rewritten. If that cannot be done, the quotation stands and says why."""
-    if reply.action_taken != "proceed":
+    """Only a reply that proceeds is rewritten. If that cannot be done, the quotation stands and says why.
+
+    A computed reply stays too: a model would work it out again from a few passages.
+    """
+    if reply.action_taken != "proceed" or reply.computation:
         return reply
     blocks = {excerpt.candidate_id: excerpt.text for excerpt in reply.excerpts}
     sources = [_with_blocks(source, blocks.get(source.id, "")) for source in reply.sources[:_SOURCES]]

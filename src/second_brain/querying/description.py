@@ -1,11 +1,12 @@
 """The tables, described for somebody who is about to write SQL."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import accumulate
 
 from second_brain.contracts import QueryResult
 from second_brain.contracts.tables import Cell
 from second_brain.index.paths import as_published
+from second_brain.language.terms import terms
 from second_brain.querying.families import STANDARD_TABLES, Family, literal, quoted
 from second_brain.querying.fitting import ROOM, shortened, size_of
 from second_brain.querying.note_tables import NoteTables
@@ -22,6 +23,7 @@ _ABOUT = {
 _STANDARD_TYPES = dict.fromkeys(("words", "number", "line", "rows"), "number")
 _STANDARD_TYPES |= dict.fromkeys(("date", "modified", "due", "scheduled", "done"), "date")
 _UNSAMPLED = ("path", "line", "words", "rows", "columns", "key", "value", "number")
+_MOST_FAMILIES = 5
 _ROOM_FOR_COLUMNS = 800
 _ROOM_FOR_KEYS = 1000
 _ROOM_FOR_REMARKS = 400
@@ -54,6 +56,31 @@ def describe_tables(tables: NoteTables) -> QueryResult:
             "Cut to fit. For the rest: SELECT name, columns, rows FROM tables; SELECT DISTINCT key FROM properties."
         )
     return result
+
+
+def describe_for(snapshot: Snapshot, question: str, found: Container[str | None]) -> list[dict[str, Cell]]:
+    """The tables that bear on a question, likeliest first. `found` has the paths that a search for it gave.
+
+    Those without `rows` hold no words from the notes.
+    """
+    asked, describer = set(terms(question)), _Describer(snapshot)
+
+    def shared(text: str) -> int:
+        return len(asked.intersection(terms(text.replace("_", " "))))
+
+    def bearing(family: Family) -> tuple[int, int]:
+        names = " ".join([*family.columns, *(member.name for member in family.members)])
+        return shared(names) + any(member.path in found for member in family.members), family.size
+
+    snapshot.fill("tasks", "properties", "tags")
+    described = [describer.family(f) for f in sorted(snapshot.families, key=bearing, reverse=True)[:_MOST_FAMILIES]]
+    described += [table for name in ("tasks", "properties", "tags") if (table := describer.standard(name))["rows"]]
+    described.sort(key=lambda table: -shared(" ".join(map(str, table.values()))))
+    plain: list[dict[str, Cell]] = [
+        {"name": name, "about": _ABOUT[name], "columns": ", ".join(snapshot.columns_of(name))}
+        for name in ("notes", "links")
+    ]
+    return [*described[:1], *plain, *described[1:]]
 
 
 class _Describer:

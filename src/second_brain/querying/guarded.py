@@ -44,6 +44,13 @@ def run_select(
     tables: NoteTables, sql: str, filters: RetrievalFilters | None = None, *, most_rows: int = MOST_ROWS
 ) -> QueryResult:
     """On the notes that pass the filters. Raises InvalidInputError for SQL that is wrong, refused or over a limit."""
+    return select_with_reads(tables, sql, filters, most_rows)[0]
+
+
+def select_with_reads(
+    tables: NoteTables, sql: str, filters: RetrievalFilters | None, most_rows: int
+) -> tuple[QueryResult, list[tuple[str, str]]]:
+    """With each table and column that was read. The column is empty where rows were only counted."""
     if len(sql) > LONGEST_SQL:
         raise InvalidInputError(f"The SQL has {len(sql):,} characters, and the limit is {LONGEST_SQL:,}.")
     if re.search("[\0\ud800-\udfff]", sql):
@@ -66,7 +73,8 @@ def run_select(
         limit = f"{most_rows:,} rows" if len(rows) == most_rows else f"{MOST_CHARACTERS:,} characters"
         notices.append(f"Cut at the limit of {limit}. {how_to_page(len(rows))}")
     mappings = [dict(zip(columns, row, strict=True)) for row in rows]
-    return QueryResult(columns=columns, rows=mappings, truncated=answer["truncated"], notices=notices)
+    result = QueryResult(columns=columns, rows=mappings, truncated=answer["truncated"], notices=notices)
+    return result, [(table, name) for table, name in answer["read"]]
 
 
 def how_to_page(shown: int) -> str:
