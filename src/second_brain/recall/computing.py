@@ -11,7 +11,7 @@ from second_brain.encoders.embedder import ENGLISH_EMBEDDER
 from second_brain.language.terms import ENGLISH
 from second_brain.providers.gathering import IndexProvider
 from second_brain.querying.note_tables import NoteTables
-from second_brain.querying.parsing.answers import Answer, answers_of
+from second_brain.querying.parsing.answers import Answer, answers_of, namesakes
 from second_brain.querying.parsing.asked import Asked, read_question
 from second_brain.querying.parsing.features import Clues
 from second_brain.querying.parsing.meanings import Meanings
@@ -57,13 +57,16 @@ class Calculator:
         clues, meanings = clues_from(read), self._meanings[read.result.embedder is not None]
         with self._tables.opened(filters.model_copy(update={"since": None, "until": None})) as snapshot:
             candidates = parser_of(snapshot).candidates(alone, continued, follow_up.leaning, clues, meanings, days)
-            answers = answers_of(candidates, chances(candidates, shipped_weights()), clues.quotation)
+            odds = chances(candidates, shipped_weights())
+            answers = answers_of(candidates, odds, clues.quotation)
+            if answers and answers[0].chance >= request.threshold and "list" not in alone.cues:
+                answers = namesakes(candidates, odds, answers[0]) or answers
             best, options = _chosen(answers, follow_up, request.threshold)
             if not best or best.chance < request.threshold:
                 read.result.notices += _doubts(continued or alone, candidates, clues)
             if not (best and best.candidate.reading and best.result and best.chance >= _WORTH_SHOWING):
                 return _quoted(read, clues, answers), {}
-            if read.objection == "rivals" and best.is_quoted:
+            if read.objection == "rivals" and (best.is_quoted or options):
                 return read, {}
             report = report_of(best.candidate.reading, best.result, _estimate(best.chance, read), read, self._provider)
             report.findings.readings, report.findings.filtered = options, filters._limits_anything()

@@ -17,7 +17,7 @@ _THING = r"(?:(?:the|my|our) )?[\w-]+(?: [\w-]+){0,3}?"
 _END = r"(?=['’]s\b|\W*$| (?:work|live|do|have|charge|like|go|come|drink|eat|from|based|born)\b)"
 # Each with the question that finds the person.
 _DESCRIPTIONS = [
-    (rf"\b(?:the (?:person|one|man|woman|guy) (?:who|that)|whoever) (\w+ {_THING}){_END}", r"Who \1?"),
+    (rf"\b(?:the \w+ who|the (?:person|one) that|whoever)((?:['’]s| is)? \w+ {_THING}){_END}", r"Who\1?"),
     (rf"\b(the {_ROLE} (?:of|for|on) {_THING}){_END}", r"Who is \1?"),
     (rf"\b((?:my|our|(?!wh|how|it|that)\w+['’]s) (?:\w+ ){{0,2}}?{_ROLE}){_END}", r"Who is \1?"),
     (rf"\b(the (?:[\w-]+ ){{1,3}}?{_ROLE})(?=['’]s\b)", r"Who is \1?"),

@@ -40,8 +40,8 @@ class Inquiry:
         question = self._question
         if question.kind == "listing" and question.period:
             report = list_period(self.request, question.period, self._search)
-        elif not answers(self.request, report := self._answer()):
-            report = self._further(report)
+        elif not answers(self.request, report := self._through_a_person(self._answer())):
+            report = self._near_miss(report)
         return replace(report if report.result.passages else Report(report.result), provider=self.provider.name)
 
     def _answer(self) -> Report:
@@ -54,11 +54,15 @@ class Inquiry:
             except StorageError as error:
                 raise ProviderFailedError from error
 
-    def _further(self, report: Report) -> Report:
+    def _through_a_person(self, direct: Report) -> Report:
+        """A quotation may be sure of itself and yet only say who is meant."""
+        if direct.findings.computation and answers(self.request, direct):
+            return direct
+        hopped = by_two_hops(self.request.query, self._aside)
+        return hopped if hopped and hopped.confidence >= min(direct.confidence, self.request.threshold) else direct
+
+    def _near_miss(self, report: Report) -> Report:
         request, question = self.request, self._question
-        hopped = by_two_hops(request.query, self._aside)
-        if hopped and hopped.confidence > report.confidence:
-            return hopped
         if report.findings.computation:
             return report
         if request.filters and request.filters._limits_anything():

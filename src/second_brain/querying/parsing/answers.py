@@ -1,7 +1,7 @@
 """From the chances of readings to those of answers: several readings may tell the person the same."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from second_brain.querying.parsing.asked import stems_of
 from second_brain.querying.parsing.features import Quotation
@@ -44,6 +44,26 @@ def answers_of(candidates: Sequence[Candidate], chances: Sequence[float], quotat
             same = sameness(candidate, result, quotation)
             answers.setdefault(same, Answer(0, candidate, result, same == _QUOTED)).chance += chance
     return sorted(answers.values(), key=lambda answer: -answer.chance)
+
+
+def namesakes(candidates: Sequence[Candidate], chances: Sequence[float], best: Answer) -> list[Answer]:
+    """If the best answer looks something up for "Sam" and there are several, the answer for each."""
+    readings = [(chance, c.reading) for chance, c in zip(chances, candidates, strict=True) if c.reading]
+    chance, likeliest = max(readings, key=lambda pair: pair[0], default=(0, None))
+    if likeliest is None or chance < _LEAST_CHANCE or not (best.is_quoted or best.candidate.reading is likeliest):
+        return []
+    label, conditions = likeliest.selection.relation.label, likeliest.selection.conditions
+    named = any(c.column is label and c.kind in ("one of several", "parts") for c in conditions)
+    if likeliest.operation != "list" or likeliest.target in (None, label) or not named:
+        return []
+    each = {
+        reading.selection.rows: Answer(0, candidate, result_of(reading))
+        for candidate in candidates
+        if (reading := candidate.reading) and reading.operation == "list" and reading.target is likeliest.target
+        if reading.selection.size == 1 and len(reading.selection.conditions) <= len(conditions)
+        if any(c.column is label and c.kind == "one of several" for c in reading.selection.conditions)
+    }
+    return [replace(answer, chance=best.chance / len(each)) for answer in each.values()] if len(each) > 1 else []
 
 
 def sameness(candidate: Candidate, result: Result | None, quotation: Quotation) -> object:

@@ -63,6 +63,9 @@ class Asked:
         told = any(self.words[at].text in ("list", "show") and not self.words[at].old for at in self.at("list"))
         return told and len(self.turns) > 1 and not self.cues.keys() & OPERATIONS - {"list", "which"}
 
+    def has(self, text: str) -> bool:
+        return f" {' '.join(_WORD.findall(fold(text)))} " in f" {' '.join(word.text for word in self.words)} "
+
     def at(self, *kinds: str) -> set[int]:
         return set[int]().union(*(self.cues.get(kind, ()) for kind in kinds))
 
@@ -72,6 +75,7 @@ class Lexicon(NamedTuple):
     """Of each cue."""
     stands_for: dict[str, str]
     shortened: dict[str, str]
+    alike: list[list[str]]
 
 
 @cache
@@ -81,7 +85,7 @@ def lexicon() -> Lexicon:
         for phrase in phrases.split(","):
             kinds[" ".join(phrase.split())].append(kind)
     shortened = {word: short for short, words in read["shortened"].items() for word in [short, *words.split()]}
-    return Lexicon(dict(kinds), read["stands_for"], shortened)
+    return Lexicon(dict(kinds), read["stands_for"], shortened, [group.split(", ") for group in read["alike"]])
 
 
 @lru_cache(maxsize=100_000)

@@ -165,7 +165,7 @@ def of_tasks(links: Links) -> Iterator[Condition]:
     yield Condition(
         "open", state, "state = 'open'", "", cued("open") | cued("not", "done") if "not" in asked.cues else cued("open")
     )
-    for name in sorted({"done", "cancelled"} & asked.cues.keys()):
+    for name in sorted({"done", "cancelled"} & asked.cues.keys()) if "not" not in asked.cues else ():
         yield Condition(name, state, f"state = '{name}'", "", cued(name))
     if "overdue" in asked.cues:
         yield Condition(

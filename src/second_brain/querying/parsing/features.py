@@ -14,10 +14,10 @@ from second_brain.querying.relations import Column
 Features = dict[str, float]
 # The cues that an operation accounts for. Any other is an unused word.
 _ACCOUNTS_FOR = {
-    "list": "list",
+    "list": "list aside",
     "count": "many sum times list",
     "distinct": "many sum different",
-    "sum": "sum much many list",
+    "sum": "sum much many list aside",
     "avg": "average much many each",
     "top": "most least first last next",
     "beside": "next previous",
@@ -205,9 +205,9 @@ class Describer:
                 for rank, path in enumerate(self._clues.notes)
                 if links.relation.rows_at(path) & (selection.rows or -1)
             ]
-            features[f"{kind} found"] = 1 / (1 + best[0]) if best else 0
+            features[f"{kind} found"] = (1 if best[0] < 3 else 0.5) if best else 0
         if self._quoted_rows & selection.rows:
-            features[f"{kind} has the quoted row"] = 1
+            features[f"{kind} has the quoted row"] = selection.size <= 2
             features[f"{kind} is the quoted row"] = (selection.size == 1) * (
                 1 + max(self._clues.quotation.log_odds, -2) / 2
             )

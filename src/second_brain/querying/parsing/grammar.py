@@ -149,7 +149,7 @@ def _groups(
     cues, relation = links.asked.cues, links.relation
     ends: list[Literal["", "up", "down"]] = [""] * ("each" in cues)
     ends += [end for end, cue in _ENDS if cue in cues]
-    fixed = [c.column for c in selection.conditions if c.kind in ("whole", "part", "meaning")]
+    fixed = [c.column for c in selection.conditions if c.kind in ("whole", "inflected", "part", "meaning")]
     others = [
         *texts,
         *(c for c in relation.columns if c.role == "title"),

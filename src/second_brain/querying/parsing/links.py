@@ -1,5 +1,6 @@
 """Which words of a question name a relation, and which name its columns."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,7 +17,6 @@ Used = Mapping[int, float]
 """By a word's place: from 0 to 1, how fully it is accounted for."""
 _UNRELATED, _ALIKE = 0.25, 0.85
 _MONEY = stems_of("amount cost price paid fee debit spent spend total sum charge charged out expense gross")
-_NUMBERED = stems_of("phone mobile no id")
 _IMPLIED = 0.8
 
 
@@ -63,6 +63,7 @@ class Links:
         named = [column for column in relation.columns if column.role in ("own", "dated")]
         close = self.closeness(list(self.telling), [column.name.replace("_", " ") for column in named])
         self.columns = dict.fromkeys(relation.columns, Link())
+        self.columns |= {c: Link(self.spelled(c.name)) for c in relation.columns if c.role in ("folder", "tag")}
         self.columns |= {column: self._link(column, close[:, at].tolist()) for at, column in enumerate(named)}
 
     def spelled(self, text: str) -> dict[int, float]:
@@ -73,6 +74,12 @@ class Links:
             if word.stem in stems and (word.weight or len(stems) == 1)
         }
         return found | {at: 1.0 for stem in stems & self.initials.keys() for at in self.initials[stem]}
+
+    def alike(self, text: str) -> dict[int, float]:
+        """The words that are known to mean the same as a short name or value."""
+        own = set(re.findall(r"(?:to[ -])?\w+", text.lower()))
+        same = {word for group in lexicon().alike if own.intersection(group) and len(own) <= 2 for word in group}
+        return {at: _IMPLIED for at, word in enumerate(self.asked.words) if word.weight and word.text in same - own}
 
     @cached_property
     def initials(self) -> dict[str, tuple[int, int]]:
@@ -124,8 +131,7 @@ class Links:
         by_meaning = dict(zip(self.telling, map(strength_of, closeness), strict=True))
         if is_money(column):
             by_meaning = joined([by_meaning, dict.fromkeys(self.asked.at("money", "income"), _IMPLIED)])
-        if typing.type == "text" and stems_of(name) & _NUMBERED:
-            by_meaning |= dict.fromkeys(self.spelled("number"), _IMPLIED)
+        by_meaning = joined([by_meaning, self.alike(name)])
         if typing.after:
             by_meaning |= dict.fromkeys(self.spelled(typing.after), _IMPLIED)
         meant = max(by_meaning.values(), default=0.0)

@@ -111,7 +111,7 @@ class Parser:
         fits = {
             family: len(stems & (names | values))
             + 0.3 * len(stems & names)
-            + max((0.8 / (1 + places[m.path]) for m in family.members if m.path in places), default=0)
+            + max((0.6 if places[m.path] < 3 else 0.3 for m in family.members if m.path in places), default=0)
             + 0.1 * math.log(family.size)
             for family, (names, values) in self._vocabularies.items()
         }

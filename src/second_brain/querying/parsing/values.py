@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from weakref import WeakKeyDictionary
 
+from second_brain.language.terms import stem
 from second_brain.querying.families import literal
 from second_brain.querying.parsing.asked import stems_of
 from second_brain.querying.parsing.conditions import Condition
@@ -40,8 +42,8 @@ def _index(column: Column) -> dict[str, list[str]]:
     if column not in _indexes:
         index = defaultdict(list)
         for value in column.distinct:
-            for stem in stems_of(value):
-                index[stem].append(value)
+            for each in stems_of(value):
+                index[each].append(value)
         _indexes[column] = dict(index)
     return _indexes[column]
 
@@ -50,12 +52,17 @@ def _spelled(links: Links, column: Column) -> Iterator[Condition]:
     words, index, places = links.asked.words, _index(column), defaultdict[str, set[int]](set)
     for at, word in enumerate(words):
         # A small word is a value only after its column's name, as in "batch A".
+        if _is_tasks(links) and at in links.named:
+            continue
         if word.weight or links.columns[column].used.get(at - 1) == 1:
             for value in index.get(word.stem, ()):
                 places[value].add(at)
     for letters in links.initials.keys() & index.keys():
         for value in (value for value in index[letters] if value == letters.upper()):
             places[value] |= set(links.initials[letters])
+    for at, (first, second) in enumerate(pairwise(words)):
+        for value in index.get(stem(first.text + second.text), ()) if first.weight and second.weight else ():
+            places[value] |= {at, at + 1}
     runs = defaultdict[frozenset[int], list[str]](list)
     for value, found in places.items():
         runs[frozenset(found)].append(value)
@@ -63,8 +70,11 @@ def _spelled(links: Links, column: Column) -> Iterator[Condition]:
         stems, used = {words[at].stem for at in run}, dict.fromkeys(run, 1.0)
         having = [value for other, values in runs.items() if other >= run for value in values]
         whole = [value for value in runs[run] if len(stems_of(value)) <= len(stems)]
-        if whole:
-            yield _among("whole", column, whole, used, 1)
+        # "Reading" and "to read" have one stem, and only what is spelled out is surely meant.
+        if as_typed := [value for value in whole if links.asked.has(value)]:
+            yield _among("whole", column, as_typed, used, 1)
+        elif whole:
+            yield _among("inflected", column, whole, used, 1)
         if len(having) > len(whole):
             fit = len(stems) / min(len(stems_of(value)) for value in having if value not in whole)
             said = list(dict.fromkeys(words[at].text for at in sorted(run)))
@@ -77,6 +87,8 @@ def _meant(links: Links, column: Column, free: list[int]) -> Iterator[Condition]
     values = [value for value in column.distinct if value[:1].isalpha() and len(value.split()) <= 4]
     if column.role in ("title", "heading") and links.relation.kind != "table":
         return
+    if known := [value for value in values if links.alike(value)]:
+        yield _among("alike", column, known, links.alike(known[0]), 0.8)
     close = links.closeness(free, values)
     for best in dict.fromkeys(close.argmax(axis=1).tolist() if close.size else []):
         used = {at: strength_of(float(c)) for at, c in zip(free, close[:, best], strict=True) if c >= _LEAST_CLOSENESS}
@@ -108,5 +120,4 @@ def _among(kind: str, column: Column, values: list[str], used: Used, fit: float,
 
 
 def _root(word: str) -> str:
-    stem = next(iter(stems_of(word)), word)
-    return next(word[:size] for size in range(len(stem), -1, -1) if stem.startswith(word[:size])) or word
+    return next(word[:size] for size in range(len(word), -1, -1) if stem(word).startswith(word[:size])) or word
