@@ -5,7 +5,9 @@ import unicodedata
 from typing import Literal, NamedTuple
 
 CURRENCY_SIGNS = "$£€¥₹₩₽₺₪₫฿₴₦"
-_CODES = "usd eur gbp chf jpy cad aud nzd inr sek nok dkk pln czk huf cny brl mxn zar kr rs zł kč fr yen 円 元".split()
+_CODES = """usd eur gbp chf jpy cad aud nzd inr sek nok dkk isk pln czk huf ron bgn uah rub cny rmb hkd sgd twd krw
+    myr thb idr vnd pkr bdt lkr aed sar ils egp ngn kes ghs ugx tzs zar brl mxn ars clp
+    kr rs rp rm ksh lei zł kč fr yen 円 元""".split()
 _CURRENCY = rf"(?:[A-Z]{{0,2}}[{CURRENCY_SIGNS}]|(?i:{'|'.join(_CODES)})\.?)"
 # After a number, "st" and "pm" make it a place or a time of day.
 _UNIT = r"(?!(?:st|nd|rd|th|am|pm|AM|PM)\b)[^\W\d_]{1,10}(?:/\w{1,5})?\.?"

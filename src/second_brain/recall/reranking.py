@@ -18,6 +18,7 @@ from second_brain.recall.timing import timed
 
 _PROFILES: dict[str, Profile] = {ENGLISH_RERANKER: "english", MULTILINGUAL_RERANKER: "multilingual"}
 _LEANS = 0.2
+_LONG_TABLE = 50
 
 
 @dataclass
@@ -59,8 +60,7 @@ class Ranker:
             if isinstance(self._models, VoyageRerankService):
                 self._rerank_remotely(shortlist, self._models, stages)
             if not shortlist.reranker:
-                wide = match.speakers or match.question.leaning > _LEANS or result.embedded_fraction < 1
-                self._rerank(shortlist, THOROUGH if request.mode == "accurate" else WIDE if wide else Cascade(), stages)
+                self._rerank(shortlist, THOROUGH if request.mode == "accurate" else _cascade(shortlist), stages)
         if not (result.ranked or shortlist.reranker):
             prefer_whole_sentences(shortlist.ranked, match, self.weights)
         return shortlist
@@ -94,6 +94,15 @@ class Ranker:
                 shortlist.reranker = reranker.name
             except ModelUnavailableError as error:
                 shortlist.result.notices.append(f"The passages were not reranked, because {error}.")
+
+
+def _cascade(shortlist: Shortlist) -> Cascade:
+    match, hits = shortlist.match, [entry.hit for entry in shortlist.ranked[: Cascade().most]]
+    # The passages of a long table are all alike to the reranker, and its rows are the parser's to pick.
+    if all(hit.kind == "table" and hit.note_passages > _LONG_TABLE for hit in hits):
+        return Cascade(most=2)
+    wide = match.speakers or match.question.leaning > _LEANS or shortlist.result.embedded_fraction < 1
+    return WIDE if wide else Cascade()
 
 
 def _parts(hit: Hit, match: Match) -> Texts:

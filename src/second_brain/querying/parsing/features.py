@@ -120,6 +120,9 @@ class Describer:
         if worked and worked.mostly_negative and reading.operation != "list":
             positive = links.relation.rows_where(worked.where("? > 0")) & reading.selection.rows
             features["mixes signs"] = 0 < positive != reading.selection.rows
+        if reading.operation == "list" and reading.target and reading.selection.rows:
+            filled = links.relation.rows_where(reading.target.where("? IS NOT NULL"))
+            features["shows nothing"] = not filled & reading.selection.rows
         if reading.operation in ("count", "distinct"):
             features[f"{operation} of what is a number"] = self._counted
         # In a follow-up, a new column takes the place of the old one.

@@ -160,6 +160,7 @@ def _groups(
         for column in dict.fromkeys([*others, *(c for c in numbers if links.columns[c].spelled)])
         if column not in fixed and _repeats(column) and column.role != "tag"
         if column is not relation.label or relation.kind == "table"
+        if not column.typing.doubt
     ]
     keys += [(column, bucket) for column in dates[:1] for bucket in _BUCKETS if bucket in cues]
     for (by, bucket), end in product(keys, ends):
