@@ -35,6 +35,14 @@ def test_what_is_x_leads_with_the_definition_and_not_a_pointer(brain, notes, wri
     assert brain.chat("What is a quorum?").answer == "The smallest set of nodes that must agree on a write."
 
 
+def test_an_entry_that_tells_of_a_change_leads_a_page_without_a_date(brain, notes, write):
+    write("Flat.md", "# Flat\n\nOur electricity is with Voltway.\n")
+    write("2026-10-21.md", "We switched our electricity to Brightly today.\n")
+    brain.add(notes)
+    said = brain.chat("Who is our electricity with?").response_text
+    assert said.index("Brightly") < said.index("This replaces an undated note") < said.index("Voltway")
+
+
 def test_a_typo_is_mended_from_the_notes_and_a_real_word_is_not(examples):
     assert examples.chat("who is our landlrod").resolved_query == "who is our landlord"
     assert examples.chat("what is my blood type").resolved_query == "what is my blood type"

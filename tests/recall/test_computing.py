@@ -83,7 +83,7 @@ def test_a_total_leads_with_the_result_and_shows_its_working(talk, household):
     ("question", "leads"),
     [
         ("how much did I spend on groceries in March", "£72.50"),
-        ("What did I spend on fuel in total?", "£61"),
+        ("What did I spend on food in total?", "£99.50"),
         ("How many times did I go to Aldi?", "3"),
         ("average km of my runs", "8"),
         ("Which shop was my biggest expense?", "Elm Vets"),

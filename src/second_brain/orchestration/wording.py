@@ -55,7 +55,8 @@ def _quotations(findings: Findings, excerpts: Sequence[Excerpt]) -> tuple[list[s
     first, older = excerpts[0], findings.superseded
     lines = [_quoted(first, 1, remark=f" (written {_day(first)})" * bool(first.dated or older))]
     if older:
-        return [*lines, _quoted(older, 2, f"This replaces a note of {_day(older)}:")], [first, older]
+        replaced = f"a note of {_day(older)}" if older.dated else "an undated note"
+        return [*lines, _quoted(older, 2, f"This replaces {replaced}:")], [first, older]
     for number, other in enumerate(excerpts[1:], 2):
         where = f", in {other.origin.title}" * (other.origin.path != first.origin.path)
         lines.append(_quoted(other, number, f"Also{where}:"))

@@ -134,7 +134,7 @@ class Relation:
 def of_family(snapshot: Snapshot, family: Family) -> Relation:
     cells, members, name = snapshot.cells(family), family.members, quoted(family.name)
     typed = zip(family.columns, cells.columns, cells.typings, strict=True)
-    columns = [Column(column, quoted(column), written, typing) for column, written, typing in typed]
+    columns = [Column(column.removesuffix("_"), quoted(column), written, typing) for column, written, typing in typed]
     owners = [member for member in members for _ in range(member.size)]
     if len({member.path for member in members}) > 1:
         snapshot.fill("notes")

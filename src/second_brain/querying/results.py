@@ -114,7 +114,7 @@ def _of_rows(reading: Reading, rows: list[int]) -> Result:
         where = "" if own and all(c.column is label for c in reading.selection.conditions) else _where(reading)
         working = f"the {target.name}{own}{where}" if own or relation.kind == "table" else f"the one note{where}"
     else:
-        working = f"the {target.name} of {_rows_in_words(reading)}"
+        working = f"the {f'{target.name} of ' * (target.role != 'title')}{_rows_in_words(reading)}"
     assert target
     shown = rows[:MOST_LISTED]
     values = list(dict.fromkeys(filter(None, (_with_order(target, by, row) for row in rows))))

@@ -2,6 +2,7 @@
 
 import re
 
+from second_brain.language.phrasing import PERSONAL_PRONOUNS, bare
 from second_brain.querying.parsing.asked import Asked
 from second_brain.querying.parsing.features import Clues, Quotation
 from second_brain.recall.reading.units import Unit
@@ -15,6 +16,8 @@ _KINDS = {"table": "row", "header": "row", "properties": "property"}
 
 def may_be_computed(asked: Asked, report: Report) -> bool:
     """Most questions have no word for working with rows and find none, and are spared the parser."""
+    if report.objection == "unnamed" and bare(report.findings.asked_for or "") in PERSONAL_PRONOUNS:
+        return False
     if any(entry.hit.kind in ("table", "properties") for entry in report.ranked[:_NOTES]):
         return True
     if report.key and _kind(report.key) != "prose":

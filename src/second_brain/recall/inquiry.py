@@ -20,6 +20,7 @@ from second_brain.recall.timing import timed
 
 # From each of keyword and vector search. It does not follow top_k, since confidence must not.
 _POOL = {"fast": 20, "conversation": 30, "accurate": 60}
+_WORTH_A_HOP = 0.3
 
 
 @dataclass
@@ -59,7 +60,12 @@ class Inquiry:
         if direct.findings.computation and answers(self.request, direct):
             return direct
         hopped = by_two_hops(self.request.query, self._aside)
-        return hopped if hopped and hopped.confidence >= min(direct.confidence, self.request.threshold) else direct
+        if hopped is None or hopped.findings.first_hop is None:
+            return direct
+        stops_short = direct.key and direct.key.hit.path == hopped.findings.first_hop.origin.path
+        stops_short = stops_short and hopped.ranked[0].hit.path != hopped.findings.first_hop.origin.path
+        better = hopped.confidence >= min(direct.confidence, self.request.threshold, _WORTH_A_HOP if stops_short else 1)
+        return hopped if better else direct
 
     def _near_miss(self, report: Report) -> Report:
         request, question = self.request, self._question

@@ -1,6 +1,6 @@
 """What a reply is worded from: its excerpts, and any cause not to answer that the person can be told of."""
 
-from second_brain.contracts import Findings, FollowUp, RetrievalRequest
+from second_brain.contracts import Excerpt, Findings, FollowUp, RetrievalRequest
 from second_brain.language.dates import spoken_date
 from second_brain.language.periods import WRITTEN_LATER_DAYS
 from second_brain.language.phrasing import PERSONAL_PRONOUNS, bare, named_things
@@ -69,13 +69,17 @@ def findings_of(
             "excerpts": [quote.excerpt(match, page) for quote in quotes[: 1 if page else None]],
             "short_answer": None if page else quotes[0].short(),
             "span": answer.span if request.mode == "accurate" else None,
-            "superseded": answer.superseded and answer.superseded.excerpt(match),
+            "superseded": _with_its_date(answer.superseded, match),
             "rivals": [quote.excerpt(match) for quote in options],
             "asked_for": asked,
             "found_instead": found,
             "more_notes": answer.more_notes,
         }
     )
+
+
+def _with_its_date(quote: Quote | None, match: Match) -> Excerpt | None:
+    return quote.excerpt(match).model_copy(update={"dated": quote.key.hit.dated}) if quote else None
 
 
 def _is_personal(pronoun: str) -> bool:

@@ -23,7 +23,7 @@ _EXACT = ("date", "amount", "name", "place")
 _CHANGE = re.compile(
     r"\b(?:mov(?:e|es|ed|ing) (?:\w+ ){0,3}(?:to|from)|is now|are now|now (?:at|on|costs?)"
     r"|from now on|chang(?:es|ed)|instead(?! of)"
-    r"|postponed|no longer|rescheduled|pushed (?:back|to)|switch(?:es|ed|ing) (?:\w+ )?to|(?:goes|went|gone"
+    r"|postponed|no longer|rescheduled|pushed (?:back|to)|switch(?:es|ed|ing) (?:\w+ ){0,3}to|(?:goes|went|gone"
     r"|going) (?:up|down) to"
     r"|raised to|increased to|reduced to|updated?|replaced|slipped|new)\b",
     re.IGNORECASE,
@@ -42,12 +42,14 @@ def find_disagreement(ranked: Sequence[Ranked], match: Match, answer: Unit) -> D
     others: dict[Unit, float] = {}
     for entry in ranked[:_CONSIDERED]:
         seen = any((entry.hit.note, entry.hit.date) == (unit.hit.note, unit.hit.date) for unit in [answer, *others])
-        if not seen and entry.hit.kind != "links" and lead - entry.score <= _SUPERSEDING_GAP:
+        # News of a change is worded less like the question than the fact that it ends.
+        widest = _SUPERSEDING_GAP * (2 if entry.hit.dated and _CHANGE.search(entry.hit.text) else 1)
+        if not seen and entry.hit.kind != "links" and lead - entry.score <= widest:
             unit = match.closest_unit(entry.hit)
             if match.reach(unit) >= max(_LEAST_SHARE, 0.7 * match.reach(answer)) and _differ(answer, unit, match):
                 others[unit] = lead - entry.score
     for other in sorted(others, key=lambda unit: str(unit.hit.date), reverse=True):
-        older, newer = sorted([answer, other], key=lambda unit: str(unit.hit.date))
+        older, newer = sorted([answer, other], key=lambda unit: (unit.hit.dated, str(unit.hit.date)))
         if _supersedes(newer, older, match):
             return Disagreement(newer=newer, older=older)
     close = [unit for unit, gap in others.items() if gap <= _RIVAL_GAP and _parallel(answer, unit, match)]
@@ -68,7 +70,9 @@ def _differ(first: Unit, second: Unit, match: Match) -> bool:
 def _supersedes(newer: Unit, older: Unit, match: Match) -> bool:
     """Only dates that the person wrote count, and never a note that a model wrote over one of theirs."""
     question, new, old = match.question, newer.hit, older.hit
-    if not (new.dated and old.dated) or new.date == old.date or new.generated > old.generated:
+    # A page without a date gives way only to an entry that tells of a change.
+    in_order = new.date != old.date if old.dated else _is_entry(new) and _CHANGE.search(newer.text)
+    if not (new.dated and in_order) or new.generated > old.generated:
         return False
     if question.period or question.past or match.speakers:
         return False
