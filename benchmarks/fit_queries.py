@@ -24,7 +24,7 @@ PROSE = {"family": 220, "office": 220, "workshop": 220, "sysadmin": 120, "zettel
 SCORED = 300
 # A feature has to occur in so many questions, and one that names a word in so many sets.
 LEAST_QUESTIONS, LEAST_SETS = 4, 3
-PULL, PULL_ON_WORDS = 0.6, 1.2
+PULL, PULL_ON_WORDS = 0.8, 1.5
 STEPS = 70
 FOLDS = 3
 THRESHOLD = 0.6

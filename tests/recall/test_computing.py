@@ -26,9 +26,9 @@ NOTES = {
     "Spending.md": SPENDING,
     "Runs.csv": "date,route,km\n2026-06-01,Canal,5.5\n2026-06-08,Moor,12\n2026-07-02,Canal,6.5\n",
     "Trips.csv": "date,destination,miles\n01/02/2026,Depot,10\n03/04/2026,Depot,12\n05/06/2026,Office,7\n",
-    "Books/Moths.md": "---\nrating: 5\nstatus: finished\n---\n# Moths\n\nLovely.\n",
+    "Books/Moths.md": "---\nauthor: Una Roy\nrating: 5\nstatus: finished\n---\n# Moths\n\nLovely.\n",
     "Books/Locks.md": "---\nrating: 2\nstatus: finished\n---\n# Locks\n\nDull.\n",
-    "Books/Peat.md": "---\nrating: 5\nstatus: finished\n---\n# Peat\n\nDamp but good.\n",
+    "Books/Peat.md": "---\nauthor: Ivo Penn\nrating: 5\nstatus: finished\n---\n# Peat\n\nDamp but good.\n",
     "Books/Gulls.md": "---\nstatus: reading\n---\n# Gulls\n\nJust begun.\n",
     "People/Ada Voss.md": "---\nrelation: manager\nbirthday: 1978-03-22\n---\n# Ada Voss\n\nDrinks rooibos.\n",
     "People/Ben Orr.md": "---\nrelation: friend\nbirthday: 1990-07-01\n---\n# Ben Orr\n\nKeeps bees.\n",
@@ -121,6 +121,11 @@ def test_follow_ups_change_the_period_the_value_or_what_is_done(talk):
     assert talk(first, "and in April?").answer == "£27.00"
     assert talk(first, "what about petrol?").answer.startswith("£61")
     assert [row["Shop"] for row in talk(first, "and in April?", "list them").computation.rows] == ["Lidl", "Aldi"]
+
+
+def test_a_follow_up_is_not_answered_by_saying_the_same_again(talk):
+    first = "Which books have a rating of 5?"
+    assert talk(first, "who wrote them?").answer != talk(first).answer == "Moths and Peat"
 
 
 @pytest.mark.parametrize("question", ["How much did I spend on flights?", "How many times did I go to Tesco?"])

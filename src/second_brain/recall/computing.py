@@ -92,7 +92,9 @@ def _chosen(answers: Sequence[Answer], follow_up: FollowUp, threshold: float) ->
     together = sum(answer.chance for answer in options.values())
     if follow_up.chosen in options:
         return replace(options[follow_up.chosen], chance=together), []
-    asks = answers[0].result and len(options) > 1 and answers[0].chance < threshold <= together
+    # What one of two tables says is not all that there is, however it leads.
+    in_doubt = answers[0].chance < threshold or len({answer.table for answer in close} - {None}) > 1
+    asks = answers[0].result and len(options) > 1 and in_doubt and together >= threshold
     return answers[0], sorted(options) if asks and not follow_up.asked_back else []
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from second_brain.querying.parsing.asked import stems_of
 from second_brain.querying.parsing.features import Quotation
 from second_brain.querying.parsing.parser import Candidate
+from second_brain.querying.relations import Relation
 from second_brain.querying.results import Result, result_of
 
 _MOST_RUN = 12
@@ -24,6 +25,11 @@ class Answer:
     """Whether the quotation gives it too."""
 
     @property
+    def table(self) -> Relation | None:
+        relation = self.candidate.reading and self.candidate.reading.selection.relation
+        return relation if relation and relation.kind == "table" else None
+
+    @property
     def label(self) -> str:
         """How it is offered as an option."""
         assert self.result
@@ -37,11 +43,15 @@ class Answer:
 def answers_of(candidates: Sequence[Candidate], chances: Sequence[float], quotation: Quotation) -> list[Answer]:
     """The likeliest first."""
     answers: dict[object, Answer] = {}
+    by_winner: dict[str, object] = {}
     ranked = sorted(zip(chances, candidates, strict=True), key=lambda pair: -pair[0])
     for chance, candidate in (pair for pair in ranked[:_MOST_RUN] if pair[0] >= _LEAST_CHANCE):
         result = result_of(candidate.reading) if candidate.reading else None
         if result or not candidate.reading:
             same = sameness(candidate, result, quotation)
+            # The largest expense and the largest total may name one shop, and then there is nothing to ask.
+            winner, figure, _ = (result.answer if result else "").partition(" (")
+            same = by_winner.setdefault(winner, same) if figure else same
             answers.setdefault(same, Answer(0, candidate, result, same == _QUOTED)).chance += chance
     return sorted(answers.values(), key=lambda answer: -answer.chance)
 

@@ -15,7 +15,7 @@ from second_brain.language.phrasing import FILLER, names_in
 from second_brain.language.terms import ENGLISH, STOP_WORDS, fold, stem
 
 _WORD = re.compile(r"\d+(?:,\d{2,3})*(?:\.\d+)?(?:k\b)?|[^\W\d_]+")
-_SMALL = STOP_WORDS[ENGLISH] | FILLER - {"type", "kind", "note", "notes"}
+_SMALL = STOP_WORDS[ENGLISH] | FILLER - {"type", "kind", "note", "notes", "wrote", "written"}
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _ORDINALS = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth".split()
 _LONGEST_CUE = 4

@@ -12,6 +12,7 @@ from second_brain.querying.readings import Reading, Selection
 from second_brain.querying.relations import Column
 
 Features = dict[str, float]
+FOLLOW_UP_UNUSED = "follow-up unused"
 # The cues that an operation accounts for. Any other is an unused word.
 _ACCOUNTS_FOR = {
     "list": "list aside",
@@ -200,6 +201,8 @@ class Describer:
         if kind == "table":
             features["table is wordy"] = min(links.relation.wordiness, 4) / 2
             features["table has dates"] = any(column.typing.type == "date" for column in links.relation.columns)
+            features["table meant"] = links.meant
+            features[f"table size, money {'money' in self._asked.cues}"] = math.log(min(links.relation.size, 200)) / 3
             features["table is wide"] = min(len(links.relation.columns), 10) / 5
         features[f"{kind} of mine"] = any(word.text in ("i", "my", "we", "our", "me", "us") for word in words)
         if kind != "tasks":
@@ -295,6 +298,10 @@ class Describer:
             features["unused unknown"] += unused * (word.text in self._clues.unknown)
             features["unused after a preposition"] += unused * _follows_a_preposition(asked, at)
             features["unused period"] = max(features["unused period"], unused * (at in asked.period_at))
+        # A follow-up is asked for the sake of its own words.
+        own = [at for at, word in enumerate(asked.words) if word.weight and not word.old]
+        if len(asked.turns) > 1 and own:
+            features[FOLLOW_UP_UNUSED] = 1 - max(used.get(at, 0) for at in own)
         features["unused none"] = left < 0.3
         features["unused share"] = left / max(total, 1)
         features["unused any"] = min(left, 1)

@@ -112,12 +112,18 @@ class Links:
     @cached_property
     def on_topic(self) -> dict[int, float]:
         """How close each word is to its name, or to that of any of its columns."""
-        names = [word for word in self.relation.about.split() if word.isalpha()][:6]
+        names = re.findall(r"[^\W\d_]{3,}", self.relation.about)[:6]
         names += [column.name for column in self.relation.columns if column.role == "own"] * (
             self.relation.kind == "table"
         )
         close = self.meanings.closeness(list(self.telling.values()), names).max(axis=1, initial=0)
         return dict(zip(self.telling, map(strength_of, close.tolist()), strict=True))
+
+    @cached_property
+    def meant(self) -> float:
+        """How close any word is to its name, as "expenses" is to Spending."""
+        names = re.findall(r"[^\W\d_]{3,}", self.relation.about)[:6]
+        return strength_of(float(self.meanings.closeness(list(self.telling.values()), names).max(initial=0)))
 
     def best(self, kind: str, most: int) -> list[Column]:
         """The columns of a type, the most strongly named first."""

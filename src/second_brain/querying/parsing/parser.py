@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -12,7 +13,7 @@ from second_brain.querying import relations
 from second_brain.querying.families import Family
 from second_brain.querying.parsing.asked import Asked, stems_of
 from second_brain.querying.parsing.conditions import Condition, during
-from second_brain.querying.parsing.features import Clues, Describer, Features, of_quotation
+from second_brain.querying.parsing.features import FOLLOW_UP_UNUSED, Clues, Describer, Features, of_quotation
 from second_brain.querying.parsing.grammar import conditions_of, readings, selections
 from second_brain.querying.parsing.links import Links
 from second_brain.querying.parsing.meanings import Meanings
@@ -24,6 +25,7 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _TABLES_COMPARED = 20
 _TABLES_READ = 3
 _WITHIN_REACH = 0.9
+_AS_GOOD_AS_UNUSED = 0.6
 _OF_TASKS = frozenset({"task", "open", "done", "cancelled", "overdue", "undated", "urgent"})
 Days = tuple[date, date] | None
 
@@ -78,7 +80,7 @@ class Parser:
                     if selection.conditions or relation.kind == "table" or asked.cues
                     for reading in readings(links, selection)
                 ]
-        return found
+        return [each for each in found if each.features.get(FOLLOW_UP_UNUSED, 0) < _AS_GOOD_AS_UNUSED]
 
     @cached_property
     def _notes(self) -> Relation:
@@ -117,7 +119,7 @@ class Parser:
         }
         compared = sorted(fits, key=lambda family: -fits[family])[:_TABLES_COMPARED]
         for family in compared if len(compared) > 1 else ():
-            names = [*filter(str.isalpha, relations.about(family).split()[:4]), *family.columns[:8]]
+            names = [*re.findall(r"[^\W\d_]{3,}", relations.about(family))[:4], *family.columns[:8]]
             close = meanings.closeness([word.text for word in words if word.number is None], names)
             fits[family] += float(close.max(axis=1, initial=0).clip(0.3, 0.8).sum())
         compared.sort(key=lambda family: -fits[family])

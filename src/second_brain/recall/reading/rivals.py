@@ -43,8 +43,8 @@ def find_disagreement(ranked: Sequence[Ranked], match: Match, answer: Unit) -> D
     for entry in ranked[:_CONSIDERED]:
         seen = any((entry.hit.note, entry.hit.date) == (unit.hit.note, unit.hit.date) for unit in [answer, *others])
         # News of a change is worded less like the question than the fact that it ends.
-        widest = _SUPERSEDING_GAP * (2 if entry.hit.dated and _CHANGE.search(entry.hit.text) else 1)
-        if not seen and entry.hit.kind != "links" and lead - entry.score <= widest:
+        is_near = lead - entry.score <= _SUPERSEDING_GAP or (entry.hit.dated and _CHANGE.search(entry.hit.text))
+        if not seen and entry.hit.kind != "links" and is_near:
             unit = match.closest_unit(entry.hit)
             if match.reach(unit) >= max(_LEAST_SHARE, 0.7 * match.reach(answer)) and _differ(answer, unit, match):
                 others[unit] = lead - entry.score
