@@ -13,6 +13,7 @@ from typing import Any
 
 from second_brain.index.catalogue import PICTURE
 from second_brain.notes.formats import EXTENSIONS
+from second_brain.notes.secret_names import SECRET_NAME
 
 RULE_FILES = (".gitignore", ".brainignore", ".obsidian")
 PLACEHOLDER = "cloud placeholder: not downloaded"
@@ -22,9 +23,7 @@ _STRENGTH = {"ignored by .gitignore": -1, "ignored by .brainignore": 1}
 _PICTURES = frozenset(".png .jpg .jpeg .gif .webp .svg .bmp .tif .tiff .heic .heif .avif .ico".split())
 _TOOL_FOLDERS = frozenset({"node_modules", "__pycache__", "__MACOSX", "site-packages"})
 _BY_NAME = {
-    "likely a secret": r"^\.env(\.|$)|\.(env|pem|key|p12|pfx|kdbx|ppk|jks)$|^id_(rsa|dsa|ecdsa|ed25519)"
-    r"|^(\.netrc|\.npmrc|\.pypirc|credentials(\.\w+)?|secrets?\.(txt|json|ya?ml|toml)|passwords?\.(txt|csv))$"
-    r"|(recovery|backup)[-_ ]codes\.txt$",
+    "likely a secret": SECRET_NAME,
     "sync conflict": r"\.sync-conflict-\d|\([^)]*conflicted copy|\(conflict(ed)?( \d{4}-\d\d|\))|_conflict-\d{8}",
     "drawing data": r"\.(excalidraw|drawio|tldr)$",
     PLACEHOLDER: r"^\..+\.icloud$",

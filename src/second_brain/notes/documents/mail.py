@@ -1,4 +1,4 @@
-"""Mail saved as .eml: who wrote to whom and when, and what they wrote. Attachments are named, not read."""
+"""Mail saved as .eml: who wrote to whom and when, what they wrote, and what they attached."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -8,15 +8,20 @@ from email.utils import parsedate_to_datetime
 from functools import partial
 
 from second_brain.notes.decoding import decode
+from second_brain.notes.documents.attachments import Attachments
 from second_brain.notes.documents.html_content import HtmlWriter, drop_navigation
 from second_brain.notes.documents.html_tree import decode_declared, parse_html
 from second_brain.notes.documents.refusals import refusing_damage
 from second_brain.notes.model import Outline, Place, UnreadableFileError
+from second_brain.notes.secret_names import is_secret_name
 from second_brain.notes.structure import LONGEST_CONTEXT, OutlineBuilder, paragraph_blocks
 
 _SHOWN_HEADERS = ("From", "To", "Cc", "Date", "Subject")
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 _LOCKED = "locked: the mail is encrypted; save a decrypted copy"
+_DAMAGED = "damaged mail: its headers or parts cannot be read; export it again"
+_POINTS_ELSEWHERE = re.compile(r"\b(?:html|browser|online|(?:e-?)?mail (?:client|program|reader))\b", re.IGNORECASE)
+_LONGEST_STUB = 100
 _UNICODE_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 
 
@@ -24,16 +29,27 @@ def read_mail(data: bytes) -> Outline:
     if data.startswith(_UNICODE_MARKS):
         data = decode(data).encode()
     data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    with refusing_damage("damaged mail: its headers or parts cannot be read; export it again"):
-        message = message_from_bytes(data.lstrip(), policy=policy.default)
+    with refusing_damage(_DAMAGED):
+        return read_message(message_from_bytes(data.lstrip(), policy=policy.default), data)
+
+
+def read_message(message: MIMEPart, source: bytes = b"") -> Outline:
+    """One message with its attachments. Lines are counted in `source`, the bytes that it was parsed from."""
+    with refusing_damage(_DAMAGED):
         if not any(name in message for name in _SHOWN_HEADERS):
             raise UnreadableFileError("not a mail: it has no sender, recipient, date or subject")
         if message.get_content_type() in _ENCRYPTED:
             raise UnreadableFileError(_LOCKED)
-        writer = _MailWriter(data)
+        writer = _MailWriter(source)
         writer.add_message(message)
-        subject, date, sensitivity = (_header(message, name) for name in ("Subject", "Date", "Sensitivity"))
-        return writer.builder.finish(title=subject, date=_day(date), sensitivity=sensitivity)
+        outline = writer.builder.finish(
+            title=_header(message, "Subject"),
+            date=_day(_header(message, "Date")),
+            sensitivity=" ".join(filter(None, (_header(part, "Sensitivity") for part in message.walk()))),
+            private="true" if writer.attachments.private else "",
+        )
+    outline.warnings += writer.attachments.warnings
+    return outline
 
 
 def _header(message: MIMEPart, name: str) -> str:
@@ -56,6 +72,7 @@ class _MailWriter:
 
     def __init__(self, data: bytes) -> None:
         self.builder = OutlineBuilder()
+        self.attachments = Attachments(self.builder)
         self._data = data
         self._offset = 0
 
@@ -70,13 +87,12 @@ class _MailWriter:
 
     def _add_part(self, part: MIMEPart, wanted: bool) -> None:
         if not part.is_multipart():
-            self._add_leaf(part, wanted and not part.is_attachment())
+            self._add_leaf(part, wanted)
             return
         inner = [child for child in part.get_payload() if isinstance(child, MIMEPart)]
         chosen = inner
         if part.get_content_subtype() == "alternative":
-            plain = [p for p in inner if p.get_content_type() == "text/plain" and _content(p).strip()]
-            chosen = plain[:1] or [p for p in inner if p.is_multipart() or p.get_content_type() == "text/html"][-1:]
+            chosen = _fullest(inner)
         for child in inner:
             if wanted and part.get_content_type() == "message/rfc822":
                 self.add_message(child)
@@ -90,11 +106,18 @@ class _MailWriter:
         found = self._data.find(b"\n\n" + raw, self._offset)
         first_line = self._line(found + 2 if found >= 0 else self._offset)
         self._offset = found + 1 + len(raw) if found >= 0 else self._offset
+        name = (part.get_filename() or "").encode(errors="replace").decode()
+        if part.is_attachment() or (name and part.get_content_type() not in ("text/plain", "text/html")):
+            if part.get_content_maintype() != "image":
+                self.attachments.add(name, _file_content(part), Place("line", first_line))
+            return
+        if is_secret_name(name):
+            return
         # Of the HTML beside a plain version only the tables are kept, since the plain one has lost their columns.
-        for_tables = part.get_content_type() == "text/html" and not part.is_attachment()
+        for_tables = part.get_content_type() == "text/html"
         if not (wanted or for_tables) or part.get_content_type() not in ("text/plain", "text/html"):
             return
-        text = decode_declared(_content(part), part.get_content_charset())
+        text = _text(part)
         place_of = partial(_place, first_line, list(_line_starts(raw, encoding)))
         if part.get_content_subtype() == "html":
             root = parse_html(text)
@@ -120,6 +143,34 @@ class _MailWriter:
 
     def _line(self, offset: int) -> int:
         return self._data.count(b"\n", 0, offset) + 1
+
+
+def _fullest(versions: list[MIMEPart]) -> list[MIMEPart]:
+    """The plain version, unless it only stands in for the HTML."""
+    plain = [p for p in versions if p.get_content_type() == "text/plain" and _content(p).strip()][:1]
+    rich = [p for p in versions if p.is_multipart() or p.get_content_type() == "text/html"][-1:]
+    pages = [p for version in rich for p in version.walk() if p.get_content_type() == "text/html"]
+    return rich if not plain or (pages and _is_stub(_text(plain[0]), _text(pages[0]))) else plain
+
+
+def _is_stub(plain: str, html: str) -> bool:
+    root = parse_html(html)
+    drop_navigation(root, in_content=True)
+    HtmlWriter(shown := OutlineBuilder(), partial(Place, "line")).write(root)
+    said, meant = (set(re.findall(r"\w+", re.sub(r"https?:\S+", "", t.lower()))) for t in (plain, shown.finish().text))
+    if len(said) < _LONGEST_STUB and _POINTS_ELSEWHERE.search(plain):
+        return len(meant - said) * 10 > len(meant)
+    return len(meant) > len(said) and len(meant - said) * 2 > len(meant)
+
+
+def _text(part: MIMEPart) -> str:
+    return decode_declared(_content(part), part.get_content_charset())
+
+
+def _file_content(part: MIMEPart) -> bytes:
+    """The mail knows a text file's encoding, which its reader would have to guess."""
+    is_text = part.get_content_type() in ("text/plain", "text/csv") and part.get_content_charset()
+    return _text(part).encode(errors="replace") if is_text else _content(part)
 
 
 def _content(part: MIMEPart) -> bytes:

@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, zip_longest
 from typing import NamedTuple
 
 from second_brain.language.terms import count_words
@@ -46,6 +46,8 @@ def _lines(units: Sequence[Unit], places: list[int]) -> Iterator[Line]:
             code = textwrap.dedent("\n".join(units[at].text for at in run)).split("\n")
             inner = code[bool(_FENCE.match(code[0])) : len(code) - bool(_FENCE.match(code[-1]))]
             yield from (Line(line, is_code=True) for line in inner or code)
+        elif first.piece.kind == "header" and any(units[at].piece.kind == "table" for at in places if at > run[0]):
+            continue
         elif first.piece.kind == "table":
             yield Line(_row(first, units[: run[0]]))
         else:
@@ -69,9 +71,10 @@ def _row(row: Unit, above: Sequence[Unit]) -> str:
     nearest = next((unit for unit in reversed(above) if unit.piece.kind != "table"), None)
     header = nearest.text if nearest and nearest.piece.kind == "header" else row.hit.context
     names, cells = (re.split(r"\s*(?<!\\)\|\s*", re.sub(r"^\||\|$", "", line).strip()) for line in (header, row.text))
-    if len(cells) > len(names):
-        return ", ".join(filter(None, cells))
-    return ", ".join(f"{name}: {cell}" if name else cell for name, cell in zip(names, cells, strict=False) if cell)
+    # A cell that is merged across columns of one name is said once.
+    named = [pair for pair, _ in groupby(zip_longest(names, cells, fillvalue=""))] if any(names) else []
+    shown = (f"{name}: {cell}" if name else cell for name, cell in named or [("", cell) for cell in cells] if cell)
+    return ", ".join(shown).replace("\\|", "|")
 
 
 def _text(lines: list[Line]) -> str:

@@ -28,13 +28,17 @@ class Candidate:
 
 
 def candidates_in(ranked: Sequence[Ranked], match: Match) -> list[Candidate]:
-    """A page of links is read only when there is nothing else, so that it never beats the note that it leads to."""
+    """A page of links is read only when there is nothing else, so that it never beats the note that it leads to.
+
+    The same goes for a table's header, which names what the rows say.
+    """
     read = [entry for entry in ranked if entry.logit is not None] or ranked[:PASSAGES_READ_WITHOUT_RERANKER]
-    return [
+    candidates = [
         Candidate(unit, _features(entry, unit, match), entry.verdict.passage[1 + at] if entry.verdict else None)
         for entry in [entry for entry in read if entry.hit.kind != "links"] or read
         for at, unit in enumerate(match.units(entry.hit))
     ]
+    return [candidate for candidate in candidates if candidate.unit.piece.kind != "header"] or candidates
 
 
 def pick(candidates: Sequence[Candidate], weights: Weights) -> Odds:
