@@ -14,7 +14,7 @@ from second_brain.evaluation.question_set import LabelledQuestion, QuestionSet
 from second_brain.orchestration import Planner
 from second_brain.querying.note_tables import NoteTables
 from second_brain.querying.parsing.answers import sameness
-from second_brain.querying.parsing.features import Clues
+from second_brain.querying.parsing.clues import Clues
 from second_brain.querying.parsing.meanings import Meanings
 from second_brain.querying.parsing.parser import Candidate, parser_of
 from second_brain.querying.readings import Reading

@@ -179,3 +179,17 @@ def test_an_edit_shows_in_the_next_total(brain, notes, write):
     assert brain.chat("How much did I spend on pets in total?").answer == "£664.00"
     file.write_text(SPENDING.replace("£450", "£45"), encoding="utf-8")
     assert brain.chat("How much did I spend on pets in total?").answer == "£259.00"
+
+
+@pytest.mark.parametrize("database", [None, "postgres"])
+def test_names_and_values_stay_text_in_the_query(database, request, notes, write):
+    if database:
+        request.getfixturevalue(database)
+    shop = "O'Neill's {} ?); DROP TABLE notes; --"
+    write("order.csv", f'group,"cost ""net"" ?"\n{shop},£5\n{shop},£7\nAldi,£1\n')
+    write("Odd.md", '---\n"{}": 4\n"cost\'s {}": 9\n---\nOdd.\n')
+    with Brain() as brain:
+        brain.add(notes)
+        reply = brain.chat("total cost at O'Neill's")
+        assert (reply.answer, brain.query(reply.computation.sql).rows) == ("£12", [{"total": 12}])
+        assert brain.chat(f"total cost between 1 and {'9' * 400}").answer != "£12"

@@ -48,7 +48,8 @@ class Column:
 
     def where(self, condition: str) -> str:
         """`condition` has a question mark for the column."""
-        return self.test.replace("{}", condition.replace("?", self.operand or self.value, 1), 1)
+        before, _, after = self.test.rpartition("{}")
+        return before + condition.replace("?", self.operand or self.value, 1) + after
 
     @cached_property
     def filled(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Runs a reading, and puts what it gives into words."""
 
 import calendar
+import sqlite3
 from dataclasses import dataclass, field
 
 from second_brain.querying.columns import Typing
@@ -35,7 +36,13 @@ def result_of(reading: Reading) -> Result | None:
     if reading.gives_rows:
         rows = [row for (row,) in db.execute(f"SELECT rowid {reading.source}")]
         return _of_rows(reading, rows) if rows or reading.operation == "list" else None
-    given = db.execute(reading.sql).fetchall()
+    try:
+        given = db.execute(reading.sql).fetchall()
+    except sqlite3.OperationalError as error:
+        # A column of long serial numbers has no total.
+        if "overflow" not in str(error):
+            raise
+        return None
     if not given or given[0][0] is None:
         return None
     typing = reading.target.typing if reading.target and reading.operation != "distinct" else Typing()

@@ -4,7 +4,7 @@ import re
 
 from second_brain.language.phrasing import PERSONAL_PRONOUNS, bare
 from second_brain.querying.parsing.asked import Asked
-from second_brain.querying.parsing.features import Clues, Quotation
+from second_brain.querying.parsing.clues import Clues, Quotation
 from second_brain.recall.reading.units import Unit
 from second_brain.recall.report import Report
 

@@ -13,7 +13,7 @@ from second_brain.providers.gathering import IndexProvider
 from second_brain.querying.note_tables import NoteTables
 from second_brain.querying.parsing.answers import Answer, answers_of, namesakes
 from second_brain.querying.parsing.asked import Asked, read_question
-from second_brain.querying.parsing.features import Clues
+from second_brain.querying.parsing.clues import Clues
 from second_brain.querying.parsing.meanings import Meanings
 from second_brain.querying.parsing.parser import Candidate, chances, parser_of, shipped_weights
 from second_brain.recall.clues import clues_from, may_be_computed

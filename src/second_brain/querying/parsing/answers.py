@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from second_brain.querying.parsing.asked import stems_of
-from second_brain.querying.parsing.features import Quotation
+from second_brain.querying.parsing.clues import Quotation
 from second_brain.querying.parsing.parser import Candidate
 from second_brain.querying.relations import Relation
 from second_brain.querying.results import Result, result_of

@@ -19,6 +19,7 @@ _SMALL = STOP_WORDS[ENGLISH] | FILLER - {"type", "kind", "note", "notes", "wrote
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _ORDINALS = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth".split()
 _LONGEST_CUE = 4
+_LONGEST_NUMBER = 20
 MOST_WORDS = 60
 # A follow-up that has one of these does something else with the same rows.
 OPERATIONS = frozenset("sum much many average most least first last each list which who when where".split())
@@ -147,7 +148,7 @@ def _bare_year(text: str) -> list[Period]:
 
 
 def _number(word: str) -> float | None:
-    if word[0].isdecimal():
+    if word[0].isdecimal() and len(word) <= _LONGEST_NUMBER:
         return float(word.rstrip("k").replace(",", "")) * (1000 if word.endswith("k") else 1)
     return next((float(names.index(word)) for names in (_NUMBERS, _ORDINALS) if word in names), None)
 

@@ -12,10 +12,15 @@ from pathlib import Path
 from second_brain.querying import relations
 from second_brain.querying.families import Family
 from second_brain.querying.parsing.asked import Asked, stems_of
+from second_brain.querying.parsing.clues import Clues
 from second_brain.querying.parsing.conditions import Condition, during
-from second_brain.querying.parsing.features import FOLLOW_UP_UNUSED, Clues, Describer, Features, of_quotation
+from second_brain.querying.parsing.features.grounding import Features, Grounding
+from second_brain.querying.parsing.features.operations import of_operation
+from second_brain.querying.parsing.features.quotation import of_quotation
+from second_brain.querying.parsing.features.rows import of_selection
+from second_brain.querying.parsing.features.unused import FOLLOW_UP_UNUSED, of_unused
 from second_brain.querying.parsing.grammar import conditions_of, readings, selections
-from second_brain.querying.parsing.links import Links
+from second_brain.querying.parsing.links import Links, joined
 from second_brain.querying.parsing.meanings import Meanings
 from second_brain.querying.readings import Reading
 from second_brain.querying.relations import Relation
@@ -70,16 +75,8 @@ class Parser:
             for relation, lag in self._relations(asked, clues, meanings):
                 rest = asked.without(relation.title)
                 links = Links(rest or asked, relation, meanings)
-                conditions = conditions_of(links)
-                describer = Describer(links, conditions, clues)
-                found += [
-                    Candidate(
-                        reading, describer.of(reading) | of_turn | {"table lags": lag, "named in full": bool(rest)}
-                    )
-                    for selection in selections(links, conditions, _within(relation, days))
-                    if selection.conditions or relation.kind == "table" or asked.cues
-                    for reading in readings(links, selection)
-                ]
+                shared = of_turn | {"table lags": lag, "named in full": bool(rest)}
+                found += _candidates(Grounding(links, conditions_of(links), clues), shared, days)
         return [each for each in found if each.features.get(FOLLOW_UP_UNUSED, 0) < _AS_GOOD_AS_UNUSED]
 
     @cached_property
@@ -128,6 +125,17 @@ class Parser:
                 if family not in self._tables:
                     self._tables[family] = relations.of_family(self.snapshot, family)
                 yield self._tables[family], lag
+
+
+def _candidates(grounding: Grounding, shared: Features, days: Days) -> Iterator[Candidate]:
+    links, relation = grounding.links, grounding.relation
+    for selection in selections(links, grounding.conditions, _within(relation, days)):
+        if not (selection.conditions or relation.kind == "table" or grounding.asked.cues):
+            continue
+        of_rows, used_by_rows = of_selection(grounding, selection)
+        for reading in readings(links, selection):
+            own, used = of_operation(grounding, reading)
+            yield Candidate(reading, shared | of_rows | own | of_unused(grounding, joined([used_by_rows, used])))
 
 
 def parser_of(snapshot: Snapshot) -> Parser:
