@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from second_brain.notes.documents.html_tree import Tag, Text
-from second_brain.notes.documents.tables import add_table
+from second_brain.notes.documents.tables import MERGED_LEFT, MERGED_UP, add_table
 from second_brain.notes.model import Kind, Place, Row
 from second_brain.notes.structure import OutlineBuilder
 
@@ -81,7 +81,7 @@ def _span(cell: Tag, attribute: str) -> int:
 
 
 def _take_spanning(cells: list[str], from_above: dict[int, list[str]]) -> None:
-    """A cell that spans rows is repeated in each, so that those beside it stay in their columns."""
+    """A cell that spans rows takes a place in each, so that those beside it stay in their columns."""
     while waiting := from_above.get(len(cells)):
         cells.append(waiting.pop())
 
@@ -140,8 +140,8 @@ class HtmlWriter:
             cells: list[str] = []
             for cell in _parts(row, "td", "th"):
                 _take_spanning(cells, from_above)
-                for text in [_flat(cell), *[""] * (_span(cell, "colspan") - 1)]:
-                    from_above[len(cells)] = [text] * (_span(cell, "rowspan") - 1)
+                for text in [_flat(cell), *[MERGED_LEFT] * (_span(cell, "colspan") - 1)]:
+                    from_above[len(cells)] = [MERGED_UP] * (_span(cell, "rowspan") - 1)
                     cells.append(text)
             _take_spanning(cells, from_above)
             yield Row(self._place_of(row.line), cells)

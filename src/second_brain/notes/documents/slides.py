@@ -11,7 +11,8 @@ from pptx.shapes.group import GroupShape
 
 from second_brain.notes.documents.archive import Archive, open_archive
 from second_brain.notes.documents.refusals import with_text
-from second_brain.notes.documents.tables import add_table
+from second_brain.notes.documents.runs import Run, list_item, numeral, written
+from second_brain.notes.documents.tables import MERGED_LEFT, MERGED_UP, add_table
 from second_brain.notes.model import Outline, Place, Row
 from second_brain.notes.structure import OutlineBuilder
 
@@ -33,7 +34,7 @@ def read_slides(data: bytes) -> Outline:
 
 def _add_slide(builder: OutlineBuilder, slide: Any, place: Place) -> None:
     title = slide.shapes.title
-    heading = " ".join(title.text.split()) if title is not None and title.has_text_frame else ""
+    heading = " ".join(_text(title.text_frame).split()) if title is not None and title.has_text_frame else ""
     builder.path.enter(1, heading)
     # A title is often the whole of what a slide says.
     builder.add(heading, place)
@@ -41,12 +42,48 @@ def _add_slide(builder: OutlineBuilder, slide: Any, place: Place) -> None:
         if shape == title or (shape.is_placeholder and shape.placeholder_format.type in _ON_EVERY_SLIDE):
             continue
         if shape.has_text_frame:
-            for paragraph in shape.text_frame.paragraphs:
-                builder.add(paragraph.text.replace("\v", "\n"), place)
+            _add_paragraphs(builder, shape.text_frame, place)
         elif getattr(shape, "has_table", False):
-            add_table(builder, (Row(place, [cell.text for cell in row.cells]) for row in shape.table.rows))
+            add_table(builder, (Row(place, list(map(_cell, row.cells))) for row in shape.table.rows))
     if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None and notes.text.strip():
-        builder.add("[Speaker notes] " + notes.text.replace("\v", "\n"), place)
+        builder.add("[Speaker notes] " + _text(notes), place)
+
+
+def _add_paragraphs(builder: OutlineBuilder, frame: Any, place: Place) -> None:
+    counts: dict[int, tuple[object, int]] = {}
+    for paragraph in frame.paragraphs:
+        if not (text := _paragraph_text(paragraph).strip()):
+            continue
+        level, label = paragraph.level, None
+        last_rule, count = counts.get(level, (None, 0))
+        counts = {at: counted for at, counted in counts.items() if at < level}
+        if (numbered := paragraph._p.find("{*}pPr/{*}buAutoNum")) is not None:
+            style, start = rule = numbered.get("type", ""), int(numbered.get("startAt", 1))
+            counts[level] = rule, count + 1 if rule == last_rule else start
+            label = numeral(counts[level][1], style) + (")" if "Paren" in style else ".")
+        item = list_item(text, label)
+        builder.add(item or text, place, "list" if item else "prose", depth=level + 1 if item else 0)
+
+
+def _cell(cell: Any) -> str:
+    if cell.is_spanned:
+        return MERGED_UP if cell._tc.vMerge else MERGED_LEFT
+    return _text(cell.text_frame)
+
+
+def _text(frame: Any) -> str:
+    return "\n".join(map(_paragraph_text, frame.paragraphs))
+
+
+def _paragraph_text(paragraph: Any) -> str:
+    return written(map(_run, paragraph._p.content_children)).replace("\v", "\n")
+
+
+def _run(element: Any) -> Run:
+    looks = {} if (found := element.find("{*}rPr")) is None else found.attrib
+    rise = float(looks.get("baseline", "0").rstrip("%"))
+    shift = "superscript" if rise > 0 else "subscript" if rise < 0 else None
+    return Run(element.text, looks.get("strike", "noStrike") != "noStrike", shift)
 
 
 def _in_reading_order(shapes: Any) -> Iterator[Any]:

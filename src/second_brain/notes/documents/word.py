@@ -13,22 +13,29 @@ from docx import Document
 
 from second_brain.notes.documents.archive import Archive, open_archive
 from second_brain.notes.documents.refusals import with_text
-from second_brain.notes.documents.tables import add_table
+from second_brain.notes.documents.runs import Run, list_item, written
+from second_brain.notes.documents.tables import MERGED_LEFT, MERGED_UP, add_table
+from second_brain.notes.documents.word_numbering import WINGDINGS_BOXES, Numbering
+from second_brain.notes.documents.word_numbering import W as _W
+from second_brain.notes.inline import subscript, superscript
 from second_brain.notes.model import Outline, Place, Row
 from second_brain.notes.structure import OutlineBuilder
 
-_W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _CHARACTERS = {"tab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Formatting, deleted text, pronunciation guides, and the second copy of a text box kept for old versions.
 _NOT_TEXT = frozenset({"pPr", "rPr", "del", "moveFrom", "rt", "Fallback"})
 _CHARACTERS_NO_PAGE_HOLDS = 12_000
+_PAGE_NUMBER = re.compile(r"\W*(?:page\W*)?\d{0,3}(?: ?(?:of|/) ?\d*)?\W*", re.IGNORECASE)
 
 
 def read_word(data: bytes) -> Outline:
     with open_archive(data, "DOCX") as archive:
         document = Document(BytesIO(data))
-        body = _Body(document, _remarks(archive))
+        main = archive.related("", "officeDocument")[0]
+        numbering = Numbering([archive.xml(member) for member in archive.related(main, "numbering")])
+        body = _Body(document, _remarks(archive, main), numbering)
         body.add(document.element.body)
+        body.add_margins({kind: list(map(archive.xml, archive.related(main, kind))) for kind in ("header", "footer")})
         properties = archive.office_properties()
         outline = body.builder.finish(**properties, heading=body.title)
     if len(outline.text) > body.page * _CHARACTERS_NO_PAGE_HOLDS:
@@ -59,9 +66,24 @@ def _nearest(element: Any, *names: str) -> Iterator[Any]:
             yield from _nearest(child, *names)
 
 
-def _remarks(archive: Archive) -> dict[tuple[str, str], str]:
+def _inherited(formats: list[Any], *path: str) -> str | None:
+    return next((value for source in formats if (value := _setting(source, *path)) is not None), None)
+
+
+def _box(element: Any, name: str) -> str:
+    """A check box, whether it is a content control, an old form field or a symbol."""
+    if name == "sdt" and (control := element.find(f"{_W}sdtPr/{{*}}checkbox")) is not None:
+        states = [value for state in control.findall("{*}checked") for value in state.attrib.values()]
+        return "☑" if {"1", "true"}.intersection(states) else "☐"
+    if name == "checkBox":
+        return "☑" if _is_on(element, "default" if _setting(element, "checked") is None else "checked") else "☐"
+    if name == "sym" and element.get(f"{_W}font") == "Wingdings":
+        return WINGDINGS_BOXES.get(chr(0xF000 | int(element.get(f"{_W}char", "0")[-2:], 16)), "")
+    return ""
+
+
+def _remarks(archive: Archive, main: str) -> dict[tuple[str, str], str]:
     """Footnotes, endnotes and comments, by the name and id of the element that refers to each."""
-    main = archive.related("", "officeDocument")[0]
     remarks = {}
     for kind in ("footnote", "endnote", "comment"):
         for member in archive.related(main, f"{kind}s"):
@@ -74,8 +96,11 @@ def _remarks(archive: Archive) -> dict[tuple[str, str], str]:
 
 
 class _Body:
-    def __init__(self, document: Any, remarks: dict[tuple[str, str], str]) -> None:
+    def __init__(self, document: Any, remarks: dict[tuple[str, str], str], numbering: Numbering) -> None:
         self.builder = OutlineBuilder()
+        self._numbering = numbering
+        self._drop_cap = ""
+        self._paragraph_styles: list[Any] = []
         self.title = ""
         self.page = 1
         self._page_is_blank = True
@@ -96,33 +121,55 @@ class _Body:
                 self.builder.add(text, place)
             self._asides.clear()
 
+    def add_margins(self, parts: dict[str, list[Any]]) -> None:
+        """What the headers and footers say, once each and without the page's number."""
+        self.builder.path.enter(0, "")
+        for kind, roots in parts.items():
+            lines = [self._text(paragraph) for root in roots for paragraph in _nearest(root, "p")]
+            lines += [text for text, _ in self._asides]
+            self._asides.clear()
+            for line in dict.fromkeys(" ".join(line.split()) for line in lines):
+                if not _PAGE_NUMBER.fullmatch(line):
+                    self.builder.add(f"[{kind.capitalize()}] {line}", Place("page", 1))
+
     def _add_paragraph(self, paragraph: Any) -> None:
-        formats = [paragraph, *self._style_chain(paragraph)]
+        formats = [paragraph, *self._style_chain(_setting(paragraph, "pPr", "pStyle"))]
         names = [(_setting(style, "name") or "").lower() for style in formats[1:]]
         if any(_is_on(source, "pPr", "pageBreakBefore") for source in formats):
             self._reach_new_page()
         self._start = None
-        text = self._text(paragraph).strip()
+        text, self._drop_cap = self._drop_cap + self._text(paragraph), ""
+        frame = paragraph.find(f"{_W}pPr/{_W}framePr")
+        if frame is not None and frame.get(f"{_W}dropCap") in ("drop", "margin"):
+            self._drop_cap = text.rstrip("\n")
+            return
+        text = text.strip()
+        label, depth = self._label(formats)
         place = Place("page", self._start or self.page)
         if text and not (names and re.fullmatch(r"toc \d", names[0])):
             level = _heading_level(formats, names)
             if level == 0:
                 self.title = self.title or text
             if level is not None:
-                self.builder.path.enter(level, " ".join(text.split()))
+                self.builder.path.enter(level, " ".join(f"{label or ''} {text}".split()))
             if not level or len(text) > self.builder.path.LONGEST:
-                listed = any(_setting(source, "pPr", "numPr") for source in formats)
-                indent = _setting(paragraph, "pPr", "numPr", "ilvl") or "0"
-                depth = listed * (1 + (int(indent) if indent.isdecimal() else 0))
-                self.builder.add(f"- {text}" if listed else text, place, "list" if listed else "prose", depth=depth)
+                item = list_item(text, label)
+                self.builder.add(item or text, place, "list" if item else "prose", depth=depth)
         if _setting(paragraph, "pPr", "sectPr"):
             section = next(self._later_sections, None)
             if section is not None and _setting(section, "type") not in ("continuous", "nextColumn"):
                 self._reach_new_page()
 
-    def _style_chain(self, paragraph: Any) -> list[Any]:
+    def _label(self, formats: list[Any]) -> tuple[str | None, int]:
+        """A paragraph's number and its depth in a list. List 0 takes it out of the list that its style gives."""
+        if (list_id := _inherited(formats, "pPr", "numPr", "numId") or "0") == "0":
+            return None, 0
+        indent = _inherited(formats, "pPr", "numPr", "ilvl") or "0"
+        level = int(indent) if indent.isdecimal() else 0
+        return self._numbering.next_label(list_id, level), level + 1
+
+    def _style_chain(self, style_id: str | None) -> list[Any]:
         chain: list[Any] = []
-        style_id = _setting(paragraph, "pPr", "pStyle")
         while style_id and (style := self._styles.get(style_id)) is not None and style not in chain:
             chain.append(style)
             style_id = _setting(style, "basedOn")
@@ -132,11 +179,14 @@ class _Body:
         # Word records a break in every cell of the row that it falls in.
         before = after = (self.page, self._page_is_blank)
         self._start = None
-        cells = []
+        cells = [""] * min(int(_setting(row, "trPr", "gridBefore") or 0), 64)
         for cell in _nearest(row, "tc"):
             self.page, self._page_is_blank = before
-            cells.append(self._text(cell))
-            cells += [""] * (min(int(_setting(cell, "tcPr", "gridSpan") or 1), 64) - 1)
+            text, more = self._text(cell), min(int(_setting(cell, "tcPr", "gridSpan") or 1), 64) - 1
+            if not text.strip() and _setting(cell, "tcPr", "vMerge") not in (None, "restart"):
+                cells += [MERGED_UP] * (1 + more)
+            else:
+                cells += [text, *[MERGED_LEFT] * more]
             after = (max(after[0], self.page), after[1] and self._page_is_blank)
         self.page, self._page_is_blank = after
         return Row(Place("page", self._start or self.page), cells)
@@ -146,6 +196,20 @@ class _Body:
         self.page += not self._page_is_blank
         self._page_is_blank = True
 
+    def _run(self, element: Any) -> Run:
+        text = self._text(element)
+        if not text or element.tag != f"{_W}r":
+            return Run(text)
+        formats = [element, *self._style_chain(_setting(element, "rPr", "rStyle")), *self._paragraph_styles]
+        is_struck = any(_inherited(formats, "rPr", line) in ("1", "true", "on") for line in ("strike", "dstrike"))
+        return Run(text, is_struck, _inherited(formats, "rPr", "vertAlign"))
+
+    def _paragraph_text(self, paragraph: Any) -> str:
+        outer, self._paragraph_styles = self._paragraph_styles, self._style_chain(_setting(paragraph, "pPr", "pStyle"))
+        text = written(map(self._run, paragraph))
+        self._paragraph_styles = outer
+        return text + "\n"
+
     def _text(self, element: Any) -> str:
         name = _name(element)
         if name in _NOT_TEXT or (name == "r" and _is_on(element, "rPr", "vanish")):
@@ -154,6 +218,10 @@ class _Body:
             self._start = self._start or self.page
             self._page_is_blank = False
             return element.text or ""
+        if name == "p":
+            return self._paragraph_text(element)
+        if box := _box(element, name):
+            return box
         if name == "lastRenderedPageBreak":
             self._reach_new_page()
         elif name == "br" and element.get(f"{_W}type") == "page":
@@ -162,11 +230,18 @@ class _Body:
             self._page_is_blank = False
         elif remark := self._remarks.pop((name, element.get(f"{_W}id")), None):
             self._asides.append((remark, Place("page", self.page)))
-        inside = "".join(map(self._text, element))
+        inside = written(map(self._run, element))
         if name == "txbxContent":
             self._asides.append((inside, Place("page", self.page)))
             return ""
-        return inside + ("\n" if name == "p" else _CHARACTERS.get(name, ""))
+        if name == "f":
+            # An equation's fraction may follow a whole number.
+            return f" {inside}"
+        if name in ("sup", "sub"):
+            return superscript(inside) if name == "sup" else subscript(inside)
+        if name in ("num", "den"):
+            return "/" * (name == "den") + (inside if inside.isalnum() else f"({inside})")
+        return inside + _CHARACTERS.get(name, "")
 
 
 def _heading_level(formats: list[Any], style_names: list[str]) -> int | None:
