@@ -1,7 +1,6 @@
 """A PDF's text to blocks, page by page, under the headings of its outline."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing
@@ -13,6 +12,10 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as pdfium_c
 
 from second_brain.language.terms import UNSPACED, fold
+from second_brain.notes.documents.pdf_columns import in_reading_order
+from second_brain.notes.documents.pdf_forms import with_form_values
+from second_brain.notes.documents.pdf_lines import Line, read_lines
+from second_brain.notes.documents.runs import list_item
 from second_brain.notes.model import Outline, Place, UnreadableFileError
 from second_brain.notes.structure import OutlineBuilder
 
@@ -27,17 +30,8 @@ _BROKEN_WORD = re.compile(r"\b(\w*+)\ufffe(?=(\w*))|\ufffe")
 _MADE_UP_TITLE = re.compile(r"^(?:untitled|microsoft \w+ - |powerpoint presentation|document\d*$)|\.[a-z]{3,4}$", re.I)
 
 
-class _Line(NamedTuple):
-    """Heights are in points, upwards from the foot of the page."""
-
-    text: str
-    top: float
-    bottom: float
-    size: float
-
-
 class _Page(NamedTuple):
-    lines: list[_Line]
+    lines: list[Line]
     height: float
     scanned: bool
 
@@ -53,6 +47,8 @@ def read_pdf(data: bytes) -> Outline:
         with closing(pdfium.PdfDocument(data)) as document:
             if len(document) > MOST_PAGES:
                 raise UnreadableFileError(f"too long: {len(document):,} pages, and the limit is {MOST_PAGES:,}")
+            if document.get_formtype() != pdfium_c.FORMTYPE_NONE:
+                document.init_forms()
             pages = [_read_page(document, at) for at in range(len(document))]
             bookmarks, title = _bookmarks(document), _title(document)
     except pdfium.PdfiumError as error:
@@ -81,28 +77,10 @@ def _title(document: pdfium.PdfDocument) -> str:
 def _read_page(document: pdfium.PdfDocument, at: int) -> _Page:
     with closing(document[at]) as page, closing(page.get_textpage()) as text_page:
         _, foot, _, head = page.get_bbox()
-        lines = list(_lines(text_page, foot))
+        lines = with_form_values(in_reading_order(list(read_lines(page, text_page, foot))), page, foot)
         few_letters = sum(len(line.text) for line in lines) < _FEWEST_LETTERS
         scanned = few_letters and any(True for _ in page.get_objects([pdfium_c.FPDF_PAGEOBJ_IMAGE]))
         return _Page(lines, head - foot, scanned)
-
-
-def _lines(text_page: pdfium.PdfTextPage, foot: float) -> Iterator[_Line]:
-    def span(index: int) -> tuple[float, float]:
-        character = pdfium_c.FPDFText_GetCharIndexFromTextIndex(text_page, index)
-        if not 0 <= character < text_page.count_chars():
-            return 0, 0
-        _, bottom, _, top = text_page.get_charbox(character, loose=True)
-        return top - foot, bottom - foot
-
-    start = 0
-    for raw in text_page.get_text_range(errors="replace").split("\r\n"):
-        length = len(raw.encode("utf-16-le")) // 2
-        spelled = re.sub("[\ufb00-\ufb06]", lambda ligature: unicodedata.normalize("NFKC", ligature[0]), raw)
-        if text := " ".join(re.sub("[\0-\x08\x0e-\x1f\xad]", "", spelled).split()):
-            top, bottom = span(start + len(raw) - len(raw.lstrip()))
-            yield _Line(text, top, span(start + length - 1 - len(raw) + len(raw.rstrip()))[1], top - bottom)
-        start += length + 2
 
 
 def _bookmarks(document: pdfium.PdfDocument) -> dict[int, list[_Bookmark]]:
@@ -119,9 +97,12 @@ def _bookmarks(document: pdfium.PdfDocument) -> dict[int, list[_Bookmark]]:
     return by_page
 
 
-def _without_running_lines(pages: list[_Page]) -> list[list[_Line]]:
+def _without_running_lines(pages: list[_Page]) -> list[list[Line]]:
     """Drop page numbers, and what stands at the same height in the margin of several pages."""
-    margins = [{line: _running_forms(line, at) for line in _margin_lines(page)} for at, page in enumerate(pages)]
+    margins = [
+        {line: _running_forms(line, at) for line in _margin_lines(page) if not line.stands_alone}
+        for at, page in enumerate(pages)
+    ]
     seen = Counter(form for margin in margins for form in set().union(*margin.values()))
     enough = 2 if len(pages) <= 4 else 3
     bodies = []
@@ -133,7 +114,7 @@ def _without_running_lines(pages: list[_Page]) -> list[list[_Line]]:
     return bodies
 
 
-def _margin_lines(page: _Page) -> Iterator[_Line]:
+def _margin_lines(page: _Page) -> Iterator[Line]:
     """Up to three lines at the head and at the foot that stand apart from the body, in type no larger than its."""
     if not page.lines:
         return
@@ -149,14 +130,14 @@ def _margin_lines(page: _Page) -> Iterator[_Line]:
                 break
 
 
-def _running_forms(line: _Line, page: int) -> set[tuple[int, str]]:
+def _running_forms(line: Line, page: int) -> set[tuple[int, str]]:
     """The line as it is, and with each number counted from the page's, since only a page number rises with it."""
     text, height = line.text[:200], round(line.top / 4)
     counted = (f"{text[: n.start()]}\0{int(n[0]) - page}\0{text[n.end() :]}" for n in re.finditer(r"\d+", text))
     return {(height, form) for form in (text, *counted)}
 
 
-def _lay_out(bodies: list[list[_Line]], bookmarks: dict[int, list[_Bookmark]]) -> OutlineBuilder:
+def _lay_out(bodies: list[list[Line]], bookmarks: dict[int, list[_Bookmark]]) -> OutlineBuilder:
     builder = OutlineBuilder()
     whole = " ".join(line.text for lines in bodies for line in lines).lower()
     compounds = set(re.findall(r"\b(?=(\w++-\w+))", whole))
@@ -166,9 +147,11 @@ def _lay_out(bodies: list[list[_Line]], bookmarks: dict[int, list[_Bookmark]]) -
         is_compound = f"{before}-{after}".lower() in compounds or (not before.isupper() and not after[:1].islower())
         return before + "-" * is_compound
 
-    def add(lines: list[_Line], page: int) -> None:
+    def add(lines: list[Line], page: int) -> None:
         for paragraph in _paragraphs(lines):
-            builder.add(_BROKEN_WORD.sub(mend, paragraph), Place("page", page + 1))
+            text = _BROKEN_WORD.sub(mend, paragraph)
+            task = list_item(text, None)
+            builder.add(task or text, Place("page", page + 1), "list" if task else "prose")
 
     for page, lines in enumerate(bodies):
         start = 0
@@ -182,7 +165,7 @@ def _lay_out(bodies: list[list[_Line]], bookmarks: dict[int, list[_Bookmark]]) -
     return builder
 
 
-def _find_heading(lines: list[_Line], start: int, bookmark: _Bookmark) -> tuple[int, int]:
+def _find_heading(lines: list[Line], start: int, bookmark: _Bookmark) -> tuple[int, int]:
     """Where the section before ends, and where this one's text starts."""
     title = re.compile(rf"(?:[\d.]+ )?{re.escape(fold(bookmark.title))}")
     below = [
@@ -195,7 +178,7 @@ def _find_heading(lines: list[_Line], start: int, bookmark: _Bookmark) -> tuple[
     return first, first
 
 
-def _paragraphs(lines: list[_Line]) -> Iterator[str]:
+def _paragraphs(lines: list[Line]) -> Iterator[str]:
     """Lines that only wrap are joined. A short one keeps its break, as in a table or an address."""
     if not lines:
         return
@@ -207,7 +190,8 @@ def _paragraphs(lines: list[_Line]) -> Iterator[str]:
     for line, following, gap in zip(lines, lines[1:], gaps, strict=False):
         short = len(line.text) < max(0.7 * full, 30) and not re.match(f"[{UNSPACED}]{{2}}", line.text[-2:])
         pieces.append(line.text)
-        if gap > min(usual_gap, line.size) + line.size / 2 or (short and line.text[-1] in ".!?。"):
+        is_apart = line.stands_alone or following.stands_alone or following.text[0] in "☐☑☒"
+        if is_apart or gap > min(usual_gap, line.size) + line.size / 2 or (short and line.text[-1] in ".!?。"):
             yield "".join(pieces)
             pieces = []
         elif re.fullmatch(r"\w[-\ufffe]", line.text[-2:]) or re.match(
@@ -216,5 +200,5 @@ def _paragraphs(lines: list[_Line]) -> Iterator[str]:
             continue
         else:
             is_row = following.text[0].isupper() and all(re.search(r" \d", row.text) for row in (line, following))
-            pieces.append("\n" if short or is_row or re.match(r"[•●▪-] ", following.text) else " ")
+            pieces.append("\n" if short or is_row or re.match(r"(?:[•●▪-]|\d\d?[.)]) ", following.text) else " ")
     yield "".join([*pieces, lines[-1].text])
