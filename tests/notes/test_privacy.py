@@ -95,7 +95,7 @@ def test_other_formats_are_marked_in_their_own_way(name, text):
 
 
 def test_a_guest_does_not_see_a_note_in_doubt_and_its_owner_is_told_why(keywords_only, brain, write, notes):
-    diary = write("Diary.md", STACKED)
+    diary = write("Diary.md", "A bad day.\n\nprivate: true\n")
     write("Health.md", "---\nprivate: true\n---\nThe knee is better.")
     brain.add(notes)
     with Brain(private=False) as guest:

@@ -15,6 +15,7 @@ from second_brain.language.terms import ENGLISH, UNTOLD, stem, words
 # Every match is scored, so the commonest words of a query stop finding candidates beyond this many.
 MOST_MATCHES = 12_000
 _MOST_TYPOS = 3
+_FEW = 5
 # A shorter stem starts too many terms to go through.
 _SHORTEST_STEM = 3
 # The database ranks as if each word came once, so it gives this many times the candidates that are wanted.
@@ -66,6 +67,10 @@ class KeywordSearch(TermWeights, ABC):
             found += self._match(known[len(rare) :][:3], self.every_word, condition, limit)
             found = found or self._match(known, self.any_word, condition, limit)
         return found
+
+    def having(self, term: str, condition: Condition) -> list[int]:
+        """A few of the passages that have a term, just as it is indexed."""
+        return self._match([Term(term, frozenset([term]), 1, 1.0)], self.any_word, condition, _FEW)
 
     @abstractmethod
     def _quoted(self, form: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from second_brain.index.facts import fact_rows
 from second_brain.language.markup import for_models, plain_text
 from second_brain.language.terms import terms
+from second_brain.notes.block_ids import block_terms
 from second_brain.notes.model import Facts, Note
 
 # Raise this when the schema, the passages or the terms change: the index is then built again.
@@ -39,6 +40,7 @@ class PreparedNote:
         for passage in note.passages:
             plain = plain_text(passage.text)
             found = about + terms(f"{passage.heading} {passage.context} {plain}", note.language)
+            found += block_terms(passage.text)
             text = embedding_text(note.own_title, passage.heading, passage.context, plain)
             rows.append((" ".join(found), len(found), hashlib.blake2b(text.encode(), digest_size=12).digest()))
         return cls(path, signature, digest, replace(note, facts=Facts()), rows, fact_rows(note))

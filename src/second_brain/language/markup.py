@@ -1,7 +1,9 @@
 """Markdown without its marks: what a model should read, and what a reply should show."""
 
+import html
 import re
 
+from second_brain.language.raised import subscript, superscript
 from second_brain.language.terms import composed
 
 WIKILINK = re.compile(r"!?\[\[([^\[\]|#\\\n]{0,300})(?:#([^\[\]|\n]{0,300}?))?(?:\\?\|([^\[\]\n]{0,300}))?\]\]")
@@ -10,7 +12,8 @@ _CODE = re.compile(r"(^[ \t>]*```.*?(?:^[ \t>]*```|\Z)|`[^`\n]+`)", re.MULTILINE
 _CODE_WORDS = 25
 _MARKS = re.compile(
     r"^[ \t]*(?:>[ \t]?)+(?:\[![\w-]+\][+-]?)?|^[ \t]*+\|?[ :]*+-{3,}+[-|: ]*+$|^[ \t]*#{1,6} |\*\*|==(?=\S)|(?<=\S)=="
-    r"|</?(?:a|b|i|p|em|br|div|span|img|sup|sub|strong|mark|u|figure|details|summary|aside)\b[^<>]{0,2000}>"
+    r"|</?(?i:a|b|i|em|span|img|sup|sub|strong|mark|u|figure|details|aside|font|small|big|center|kbd|code|tt|ins|abbr"
+    r"|cite|table|thead|tbody|ul|ol|iframe)(?=[\s/>])[^<>]{0,2000}>|\^\^(?=\w)|(?<=\w)\^\^"
     r"|(?<=\s)\^[\w-]{4,}$|\[\^[^\]\n]{1,40}\]|^[ \t]*(?:id|collapsed):: .*$|\x1b\[[\d;]{0,20}m",
     re.MULTILINE,
 )
@@ -20,10 +23,70 @@ QUERY = re.compile(
     r"|\{\{query [^{}\n]{0,1000}\}\}"
 )
 _EMPHASIS = re.compile(r"(?<![\w*])([*_])(?=\S)([^*_\n]{1,200})(?<=\S)\1(?![\w*])")
+_BREAKING_TAGS = re.compile(
+    r"(?: ?</?(?:p|br|hr|div|summary|tr|td|th|li|h[1-6]|blockquote|figcaption)(?=[\s/>])[^<>]{0,2000}>)+ ?", re.I
+)
+_SHIFTED = re.compile(r"<su([pb])(?: [^<>]{0,200})?>(.{1,80}?)</su\1>", re.IGNORECASE)
+_STRIKING_TAG = re.compile(r"<(del|s|strike)(?: [^<>]{0,200})?>\s*+(.{1,2000}?)\s?</\1>", re.IGNORECASE | re.DOTALL)
+_CHECKBOX = re.compile(r"<input\b(?=[^<>]{0,200}checkbox)[^<>]{0,300}> ?", re.IGNORECASE)
+_COMMENT = re.compile(r"<!--\s*+(.{0,2000}?)\s?-->", re.DOTALL)
+_ENTITY = re.compile(r"&#?\w{2,10};")
+_STRUCK = re.compile(r"(?<!~)~~(?=[^\s~])(?:[^~\n]|~(?!~)|\n(?!\n)){1,2000}+~~")
+_ORG_STRUCK = re.compile(r"(?<![^\s(])\+(?=[^\s+])([^+]{1,500}+)(?<=\S)\+(?![^\s.,;:!?)])")
+_ORG_LINK = re.compile(r"\[\[[^\[\]\n]{1,2000}+\]\[([^\[\]]{1,400}+)\]\]")
+_ORG_SHIFTED = re.compile(r"(?<=\w)([_^])\{([^{}\n]{1,40})\}")
+_ORG_KEY = re.compile(r"^[ \t]*+(?::|#\+)(?=[\w-]++: )", re.MULTILINE)
+_RST_SHIFTED = re.compile(r"(?:\\ )?:su([pb])(?:erscript|script)?:`([^`\n]{1,80})`(?:\\ )?")
+_RST_LINK = re.compile(r"(:(?:ref|doc):)?`([^`<>]{1,200}?)\s<[^`<>\s]{1,2000}>`(?(1)|__?)")
+_FIELD = re.compile(
+    r"\[(\w[\w /-]{0,40}):: *+([^\[\]\n]{0,300}+)\]|(?:^|(?<=[\s(]))(\w[\w/-]{0,40}+)::(?= )", re.MULTILINE
+)
+BLOCK_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+# Logseq's, bare or embedded. One that has a label of its own is a link.
+BLOCK_REFERENCE = re.compile(rf"(?<!\]\()(\{{\{{embed )?\(\(({BLOCK_ID})\)\)(?(1) ?\}}\}})")
+_LABELLED_REFERENCE = re.compile(rf"\[([^\[\]\n]{{1,400}})\]\(\(\({BLOCK_ID}\)\)\)")
+_BARE_ID_LINK = re.compile(r"\[\[id:[\w-]{1,80}\]\]")
+_UNSEEN = "(…)"
 
 
 def wikilink_label(match: re.Match[str]) -> str:
-    return match[3] or " ".join(filter(None, [match[1].rpartition("/")[2], match[2]]))
+    section = "" if (match[2] or "").startswith("^") else match[2]
+    return match[3] or " ".join(filter(None, [match[1].rpartition("/")[2], section]))
+
+
+def without_struck(plain: str) -> str:
+    """What still holds."""
+    return _STRUCK.sub("", plain)
+
+
+def unbroken_spans(text: str) -> list[range]:
+    """Where a cut would part words from the marks that say they do not hold, or break a link."""
+    patterns = (_STRUCK, _STRIKING_TAG, _ORG_STRUCK, _COMMENT, _ORG_LINK, WIKILINK)
+    return [range(found.start() + 1, found.end()) for pattern in patterns for found in pattern.finditer(text)]
+
+
+def org_as_markdown(org: str) -> str:
+    """The marks that mean something else, or nothing, outside Org."""
+    shifted = _ORG_SHIFTED.sub(lambda found: (superscript if found[1] == "^" else subscript)(found[2]), org)
+    return _ORG_STRUCK.sub(r"~~\1~~", _ORG_KEY.sub("", shifted))
+
+
+def _shifted(found: re.Match[str]) -> str:
+    inner = html.unescape(LINK.sub(r"\1", _MARKS.sub("", found[2])))
+    return superscript(inner) if found[1] in "pP" else subscript(inner)
+
+
+def _without_tags(prose: str) -> str:
+    """Tags that carry meaning become text that does."""
+    prose = _STRIKING_TAG.sub(r"~~\2~~", _SHIFTED.sub(_shifted, prose))
+    prose = _CHECKBOX.sub(lambda box: "[x] " if re.search(r"(?i)\schecked\b", box[0]) else "[ ] ", prose)
+    return _BREAKING_TAGS.sub(" ", _COMMENT.sub(r"(comment: \1)", prose))
+
+
+def _without_links(prose: str) -> str:
+    prose = _BARE_ID_LINK.sub(_UNSEEN, _ORG_LINK.sub(r"\1", _LABELLED_REFERENCE.sub(r"\1", prose)))
+    prose = re.sub(r"\{\{embed (\[\[[^{}\n]{1,300}\]\]) ?\}\}", r"\1", prose)
+    return LINK.sub(r"\1", WIKILINK.sub(wikilink_label, prose))
 
 
 def without_code(text: str) -> str:
@@ -32,13 +95,20 @@ def without_code(text: str) -> str:
 
 def plain_text(markdown: str) -> str:
     """Links become their labels and emphasis and queries are dropped. Code stays as it is."""
+    if ":su" in markdown or ">`" in markdown:
+        # reStructuredText writes these in backticks, which would pass for code.
+        markdown = _RST_LINK.sub(r"\2", _RST_SHIFTED.sub(_shifted, markdown))
     pieces = _CODE.split(composed(markdown))
     pieces[1::2] = ["" if QUERY.fullmatch(code) else code for code in pieces[1::2]]
     for at in range(0, len(pieces), 2):
         prose = QUERY.sub("", pieces[at]) if "{{" in pieces[at] else pieces[at]
-        if "]" in prose:
-            prose = LINK.sub(r"\1", WIKILINK.sub(wikilink_label, prose))
-        pieces[at] = _EMPHASIS.sub(r"\2", _MARKS.sub("", prose))
+        prose = _without_tags(prose) if "<" in prose else prose
+        prose = BLOCK_REFERENCE.sub(_UNSEEN, prose) if "((" in prose else prose
+        prose = _without_links(prose) if "]" in prose else prose
+        prose = _EMPHASIS.sub(r"\2", _MARKS.sub("", prose))
+        if "::" in prose:
+            prose = _FIELD.sub(lambda field: f"{field[3]}:" if field[3] else f"{field[1]}: {field[2]}", prose)
+        pieces[at] = _ENTITY.sub(lambda entity: html.unescape(entity[0]), prose)
     return "".join(pieces).strip()
 
 

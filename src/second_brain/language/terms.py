@@ -24,7 +24,13 @@ _WORD = re.compile(rf"{_LETTERS}(?:[-_.]{_LETTERS})*(?:\+\+|#(?!\w))?|[{UNSPACED
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:[-_.][a-z0-9]+)*(?:\+\+|#(?!\w))?")
 _UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 _ACCENTS = re.compile("[\u0300-\u036f\u064b-\u0652\u0591-\u05c7]")
-_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+# Unicode does not take these apart into a letter and an accent.
+_SPELLINGS = dict(zip("øłđðħŧıæœþ", "o l d d h t i ae oe th".split(), strict=True))
+_PLAIN_LETTERS = str.maketrans({letter.upper(): plain.title() for letter, plain in _SPELLINGS.items()} | _SPELLINGS)
+_FRACTION_OR_POWER = re.compile(r"(\d?)([¼-¾⅐-⅞]|[⁰¹²³⁴-⁹]{1,9}[⁄/][₀-₉]+)|(\d)([⁰¹²³⁴-⁹⁻]+)")
+_HAS_HUMPS = re.compile(r"[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}")
+_HUMP = re.compile(r"[A-Z]{2,}(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+")
+_SHORTEST_HUMP = 3
 _LONGEST_WORD = 60
 _stemmer_lock = threading.Lock()
 
@@ -43,11 +49,23 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def plain_letters(text: str) -> str:
+    """Letters such as ø and ł, fractions and powers, as they are typed on an English keyboard."""
+    if text.isascii():
+        return text
+    return _FRACTION_OR_POWER.sub(_typed_number, text).translate(_PLAIN_LETTERS)
+
+
+def _typed_number(found: re.Match[str]) -> str:
+    typed = f"{found[1]} {found[2]}".lstrip() if found[2] else f"{found[3]}^{found[4]}"
+    return unicodedata.normalize("NFKC", typed).replace("⁄", "/").replace("−", "-")
+
+
 def fold(text: str) -> str:
     """Lower case without accents."""
     if text.isascii():
         return text.lower()
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", plain_letters(text)).casefold())
     return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
 
 
@@ -84,7 +102,11 @@ def stem(word: str, language: str = ENGLISH) -> str:
 
 
 def terms(text: str, language: str = ENGLISH) -> list[str]:
-    return list(map(stem, words(text), repeat(language)))
+    """A camelCase name also gives its parts. `words` does not, or a question on GitHub would ask for a hub."""
+    names = filter(_HAS_HUMPS.search, re.findall(_LETTERS, text)) if _HAS_HUMPS.search(text) else ()
+    short = (name for name in names if len(name) <= _LONGEST_WORD)
+    humps = [hump for name in short for hump in _HUMP.findall(name) if len(hump) >= _SHORTEST_HUMP]
+    return list(map(stem, [*words(text), *map(fold, humps)], repeat(language)))
 
 
 def content_words(text: str, language: str = ENGLISH) -> list[str]:

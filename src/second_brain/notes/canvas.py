@@ -10,7 +10,7 @@ from second_brain.notes.decoding import decode
 from second_brain.notes.markdown import markdown_outline
 from second_brain.notes.model import Outline, Place, UnreadableFileError
 from second_brain.notes.privacy import is_declared_private, stray_mark
-from second_brain.notes.structure import HeadingPath, OutlineBuilder, line_offsets
+from second_brain.notes.structure import HeadingPath, OutlineBuilder, line_offsets, says_something
 
 _Item = dict[str, Any]
 _ID = re.compile(r'"id"\s*:\s*"([^"\\\n]*)"')
@@ -26,6 +26,7 @@ def read_canvas(data: bytes) -> Outline:
     lines = {match[1]: bisect_right(offsets, match.start()) for match in _ID.finditer(source)}
     groups = [(box, one_line(_field(n, "label"))) for n in nodes if n.get("type") == "group" and (box := _box(n))]
     groups = sorted(groups[:_MOST_GROUPS], key=lambda group: group[0][0] - group[0][2])
+    cards = [box for node in nodes if node.get("type") != "group" and (box := _box(node))]
     builder, names, private = OutlineBuilder(), {}, False
     for node in nodes:
         file = _field(node, "file")
@@ -36,6 +37,9 @@ def read_canvas(data: bytes) -> Outline:
         for block in card.blocks:
             builder.path.headings = around + block.headings
             builder.add(text[block.start : block.end], place, block.kind, block.context, block.depth)
+        if node.get("type") == "group" and box and not any(_holds(box, inner) for inner in cards):
+            builder.path.headings = ()
+            builder.add(label if says_something(label := _field(node, "label")) else "", place)
         if not card.blocks and text.startswith("#"):
             builder.path.headings = around
             builder.add(text.partition("\n")[0], place)

@@ -3,11 +3,12 @@
 import re
 from dataclasses import dataclass, field
 
-_FENCED = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n((?:.*\n)*?)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)")
+_FENCED = re.compile(r"\s*(---|\+\+\+)[ \t]*\n((?:.*\n)*?)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)")
 _LOGSEQ = re.compile(r"\A\s*(?:(?:- |  )?[\w-]+:: .*(?:\n|\Z))+")
 _NOTION = re.compile(r"# .*\n\n((?:\w[\w ]{0,40}: .*(?:\n|\Z))+)")
 _PAIR = re.compile(r"""^(?:- (?=[\w-]+::))?[ \t]*+["']?([\w][\w .-]{0,40}?)["']?[ \t]*+(?:::?|=)[ \t]*(.*)$""")
 _LONGEST_YAML = 50_000
+_MOST_BLOCKS = 5
 KNOWN_KEYS = frozenset(
     "title date created tags tag aliases alias private generated publish draft layout cssclasses cssclass id "
     "uid slug permalink modified updated collapsed public template type icon".split()
@@ -17,29 +18,46 @@ KNOWN_KEYS = frozenset(
 @dataclass
 class FrontMatter:
     properties: dict[str, object] = field(default_factory=dict)
-    start: int = 0
-    """Where the lines of properties start, and `stop`, where they end."""
-    stop: int = 0
+    spans: list[tuple[int, int]] = field(default_factory=list)
+    """Where each run of lines of properties starts and ends."""
     body: int = 0
     warning: str = ""
 
 
 def read_front_matter(text: str) -> FrontMatter:
+    """A template or a plugin may stack one block on another. Their lists add up, and else the first value stands."""
     if match := _LOGSEQ.match(text):
-        return FrontMatter(_line_by_line(match[0]), 0, match.end(), match.end())
-    if not (match := _FENCED.match(text)):
+        return FrontMatter(_line_by_line(match[0]), [match.span()], match.end())
+    front = _fenced(text, 0)
+    while 0 < len(front.spans) < _MOST_BLOCKS and (more := _fenced(text, front.body)).spans:
+        for key, value in more.properties.items():
+            first = front.properties.get(key)
+            adds_up = first and key in ("tags", "tag", "aliases", "alias")
+            front.properties[key] = [*_listed(first), *_listed(value)] if adds_up else first or value
+        front = FrontMatter(front.properties, front.spans + more.spans, more.body, front.warning or more.warning)
+    return front
+
+
+def _listed(value: object) -> list[object]:
+    return value if isinstance(value, list) else [item.strip() for item in str(value).split(",")]
+
+
+def _fenced(text: str, start: int) -> FrontMatter:
+    if not (match := _FENCED.match(text, start)):
         return FrontMatter()
     source, warning = match[2], ""
     lines = [line for line in source.splitlines() if line.strip() and not re.match(r"\s|- |#", line)]
     loose = _line_by_line(source)
     pairs = sum(bool(_PAIR.match(line)) for line in lines)
     # A note may simply open with a horizontal rule and have another further down.
-    if source.strip() and not (loose.keys() & KNOWN_KEYS) and (not pairs or pairs < len(lines)):
+    if source.strip() and (start or not loose.keys() & KNOWN_KEYS) and (not pairs or pairs < len(lines)):
         return FrontMatter()
     properties = _yaml(source) if match[1] == "---" and source.strip() else loose
+    if start and (properties is None or re.search(r"(?m)^\s*$\n|^#", source)):
+        return FrontMatter()
     if properties is None:
         properties, warning = loose, "front matter is not valid YAML; it was read line by line"
-    return FrontMatter(properties, match.start(2), match.end(2), match.end(), warning)
+    return FrontMatter(properties, [match.span(2)], match.end(), warning)
 
 
 def notion_properties(text: str) -> dict[str, object]:

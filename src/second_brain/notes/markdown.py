@@ -6,18 +6,20 @@ from functools import cache
 from itertools import accumulate
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from second_brain.language.markup import QUERY, one_line, plain_text
 from second_brain.notes.decoding import decode
 from second_brain.notes.front_matter import KNOWN_KEYS, read_front_matter
 from second_brain.notes.model import HEADING_SEPARATOR, Block, Kind, Outline
-from second_brain.notes.structure import LONGEST_CONTEXT, HeadingPath
+from second_brain.notes.structure import LONGEST_CONTEXT, HeadingPath, counted, says_something
 
 _NOT_NOTES = re.compile(r"(dataview|dataviewjs|query|tasks|base|compressed-json|excalidraw|handdrawn-ink)\b")
 _DRAWING = re.compile(r"^(?:%%\n)?#{1,2} (?:Drawing|Embedded [Ff]iles|Element Links)$", re.MULTILINE)
 _LEFT_BY_PLUGINS = re.compile(r"[\s>*-]*+(?:==⚠ +Switch to EXCALIDRAW VIEW|#\+BEGIN_QUERY\b)")
 # A passage that starts inside a list is read under this much of the items above it.
 _PARENTS, _PARENT_WORDS = 3, 12
+_DESCRIBING_KEYS = frozenset({"title", "aliases", "alias", "tags", "tag"})
 _LEAVES: dict[str, Kind] = {
     "paragraph_open": "prose",
     "html_block": "prose",
@@ -40,19 +42,25 @@ def read_markdown(data: bytes) -> Outline:
 def markdown_outline(text: str) -> Outline:
     front = read_front_matter(text)
     outline = Outline(text, properties=front.properties, warnings=[front.warning] if front.warning else [])
-    if any(value for key, value in front.properties.items() if key not in KNOWN_KEYS):
-        outline.blocks.append(Block(front.start, front.stop, "properties"))
-    end = len(text)
-    if "excalidraw-plugin" in front.properties:
-        outline.blocks.clear()
-        end = drawing.start() if (drawing := _DRAWING.search(text, front.body)) else end
-    outline.blocks += _blocks(text, front.body, end, outline.properties)
+    given = {key for key, value in front.properties.items() if value}
+    is_drawing = "excalidraw-plugin" in front.properties
+    drawing = _DRAWING.search(text, front.body) if is_drawing else None
+    body = _blocks(text, front.body, drawing.start() if drawing else len(text), outline.properties)
+    outline.blocks = list(counted(text, body))
+    is_all_it_says = given & _DESCRIBING_KEYS and not text[front.body :].strip()
+    if (given - KNOWN_KEYS or is_all_it_says) and not is_drawing:
+        outline.blocks[:0] = [Block(start, stop, "properties") for start, stop in front.spans]
     return outline
 
 
 def _is_for_a_plugin(paragraph: str) -> bool:
     rest, queries = QUERY.subn("", paragraph)
     return bool(_LEFT_BY_PLUGINS.match(paragraph) or (queries and not re.search(r"\w", rest)))
+
+
+def _next_leaf(tokens: list[Token], start: int) -> Token | None:
+    rest = (tokens[at] for at in range(start, len(tokens)))
+    return next((token for token in rest if token.type in _LEAVES or token.type == "heading_open"), None)
 
 
 def _blocks(text: str, start: int, end: int, properties: dict[str, object]) -> Iterator[Block]:
@@ -75,8 +83,11 @@ def _blocks(text: str, start: int, end: int, properties: dict[str, object]) -> I
             heading = one_line(tokens[at + 1].content)
             if token.tag == "h1" and not text[start : offsets[first]].strip():
                 properties["heading"] = heading
-            path.enter(int(token.tag[1]), heading)
-            if len(heading) <= HeadingPath.LONGEST:
+            level, after = int(token.tag[1]), _next_leaf(tokens, at + 1)
+            is_bare = after is None or (after.type == "heading_open" and after.tag <= token.tag)
+            is_text = is_bare and says_something(heading) and "excalidraw-plugin" not in properties
+            path.enter(level, "" if is_text else heading)
+            if len(heading) <= HeadingPath.LONGEST and not is_text:
                 continue
         if token.type == "fence" and _NOT_NOTES.match(token.info.strip()):
             continue

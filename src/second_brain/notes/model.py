@@ -29,6 +29,7 @@ class Piece(NamedTuple):
     """Whether the block began before it."""
     indent: str = ""
     """What stood before the passage's first word, on its line."""
+    number: int = 0
 
 
 class Link(NamedTuple):
@@ -50,6 +51,8 @@ class Block:
     """What the block needs in order to be understood alone, such as a table's header."""
     depth: int = 0
     """How many lists it lies in."""
+    number: int = 0
+    """An item's real number, where the text leaves the counting to the format."""
 
 
 class Row(NamedTuple):

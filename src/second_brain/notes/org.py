@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import orgparse
 
 from second_brain.language.dates import find_date
+from second_brain.language.markup import org_as_markdown
 from second_brain.notes.decoding import decode
 from second_brain.notes.model import Block, Outline
 from second_brain.notes.structure import HeadingPath, item_blocks, line_offsets
@@ -25,6 +26,12 @@ _NOT_PROSE = re.compile(
 _WRITTEN = re.compile(r"(?:^[ \t]*+:(?:created|date):|\bCLOSED:)[ \t]*+[\[<]?(\d{4}-\d\d-\d\d)", re.I | re.MULTILINE)
 _ALIASES = re.compile(r"^[ \t]*+:roam_aliases:(.*)", re.IGNORECASE | re.MULTILINE)
 _PLANNING = re.compile(r"(?:[ \t]*+(?:DEADLINE|SCHEDULED|CLOSED):.*\n?)++")
+_PROPERTIES = re.compile(
+    r"(?:^[ \t]*+(?:#\+title|"
+    r":(?!(?:id|custom_id|created|date|private|visibility|style|last_repeat|archive_\w+):)[\w-]++)"
+    r":[ \t]++\S.*\n?)++",
+    re.IGNORECASE | re.MULTILINE,
+)
 _LONGEST_LINE = 400
 
 
@@ -47,18 +54,20 @@ def read_org(data: bytes) -> Outline:
     blocks, path = list(_body_blocks(text, 0, starts[0], ())), HeadingPath()
     for at, entry in enumerate(entries):
         start, body_start, end = starts[at], offsets[entry.linenumber], starts[at + 1]
-        heading, day = entry.heading, _written_day(text[body_start:end])
+        heading, day = org_as_markdown(entry.heading), _written_day(text[body_start:end])
         path.enter(entry.level, f"{heading} ({day})" if day and not find_date(heading) else heading)
         dates = _PLANNING.match(text, body_start, end)
         above = path.headings[:-1] if heading else path.headings
         headlines.append(Block(start, dates.end() if dates else body_start, "list", above))
         body = list(_body_blocks(text, body_start, end, path.headings))
+        body = body or list(_property_blocks(text, body_start, end, path.headings))
         has_children = at + 1 < len(entries) and entries[at + 1].level > entry.level
         # A task's state, and an entry that is only its heading, are things that the person wrote down.
         if entry.todo or not (body or has_children) or len(entry.heading) > path.LONGEST:
             is_item = heading and not (body or day or has_children)
             blocks.append(Block(start, body_start, "list", path.headings[:-1] if is_item else path.headings, depth=1))
         blocks += body
+    blocks = blocks or list(_property_blocks(text, 0, starts[0], ()))
     return Outline(text, blocks, properties, headlines=headlines)
 
 
@@ -72,6 +81,11 @@ def _skeleton(line: str) -> str:
 
 def _written_day(body: str) -> str:
     return match[1] if (match := _WRITTEN.search(body)) else ""
+
+
+def _property_blocks(text: str, start: int, end: int, headings: tuple[str, ...]) -> Iterator[Block]:
+    """For an entry that has nothing else, such as a contact. What Org keeps for itself is left out."""
+    return (Block(*found.span(), "properties", headings) for found in _PROPERTIES.finditer(text, start, end))
 
 
 def _body_blocks(text: str, start: int, end: int, headings: tuple[str, ...]) -> Iterator[Block]:

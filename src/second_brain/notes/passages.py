@@ -5,9 +5,9 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
-from second_brain.language.markup import LINK, WIKILINK
+from second_brain.language.markup import LINK, WIKILINK, unbroken_spans
 from second_brain.language.sentences import sentence_spans, turn_starts
 from second_brain.language.terms import count_words
 from second_brain.notes.model import HEADING_SEPARATOR, Block, Outline, Passage, Piece, Place
@@ -54,6 +54,7 @@ def cut_passages(outline: Outline, speakers: tuple[str, ...]) -> list[Passage]:
                         part.depth,
                         part.start not in beginnings,
                         text[part.start : start].rpartition("\n")[2],
+                        part.number,
                     )
                     for part in parts
                 ),
@@ -91,7 +92,8 @@ def _cut_evenly(text: str, block: Block) -> Iterator[Block]:
         return
     share = total / math.ceil(total / PIECE_WORDS)
     start = last_sentence = previous = size = 0
-    for end in _cut_points(body, by_line=block.kind == "code"):
+    unbroken = {at for span in unbroken_spans(body) for at in span}
+    for end in filterfalse(unbroken.__contains__, _cut_points(body, by_line=block.kind == "code")):
         step = _size(body[previous:end])
         if size and size + step / 2 > share:
             yield replace(block, start=block.start + start, end=block.start + previous)

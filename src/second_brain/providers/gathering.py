@@ -26,11 +26,13 @@ from second_brain.index.sqlite.index_file import IndexRebuiltError
 from second_brain.index.tables import Index, Tables, get_meta
 from second_brain.index.view import Totals, View
 from second_brain.index.weights import Term
+from second_brain.language.markup import BLOCK_REFERENCE, one_line
 from second_brain.language.periods import WRITTEN_LATER_DAYS, Period
 from second_brain.language.terms import ENGLISH
 from second_brain.language.terms import terms as text_terms
+from second_brain.notes.block_ids import block_term, block_words
 from second_brain.notes.links import find_links
-from second_brain.notes.model import Place
+from second_brain.notes.model import HEADING_SEPARATOR, Place
 from second_brain.providers.protocol import Hit, SearchQuery, SearchResult
 
 CONTEXT_WEIGHT = 0.5
@@ -40,6 +42,8 @@ _LINKING_PASSAGES = 5
 # A list or a piece of code is followed this many passages each way.
 _SECTION_REACH = 50
 _FOLLOW_UP_REACH = 6
+# A block that is referred to may refer to another, or to itself.
+_REFERENCE_DEPTH = 2
 COLUMNS = """p.*, n.path, n.signature, n.title, n.own_title, n.language, n.aliases, n.speakers, n.generated,
     n.private, n.digest AS note_digest,
     (SELECT max(position) + 1 FROM passages WHERE note = n.id) AS note_passages"""
@@ -136,6 +140,7 @@ class IndexProvider(ABC, Generic[T]):
                 found = self._gather(db, query, condition, view, result)
             else:
                 found = [_found(row, self.name) for row in self._first_passages(db, condition, query.limit)]
+            stale = self._resolve_references(db, [entry.hit for entry in found])
         result.hits = [entry.hit for entry in found]
         for entry in found:
             entry.hit.section = partial(self._section, entry.row)
@@ -143,7 +148,32 @@ class IndexProvider(ABC, Generic[T]):
             f"{path} is missing, so its notes were not searched." for path in missing if self._scope.allows(path)
         ]
         signatures = {entry.row["path"]: entry.row["signature"] for entry in found}
-        return result, {path for path, known in signatures.items() if self._freshness.has_changed(path, known)}
+        return result, stale | {path for path, known in signatures.items() if self._freshness.has_changed(path, known)}
+
+    def _resolve_references(self, db: T, hits: list[Hit], depth: int = _REFERENCE_DEPTH) -> set[str]:
+        """Looked up now, so that nothing stored of a note holds another's words. Gives the files that have changed."""
+        stale = set[str]()
+        if not depth or not (wanted := [(hit, ref[2]) for hit in hits for ref in BLOCK_REFERENCE.finditer(hit.text)]):
+            return stale
+        view = View.read(db, self._scope, self._view)
+        condition = view.visible & ~under(path for path, missing in self._roots(db).items() if missing)
+        keywords = self._searches.keywords(db, view)
+        for hit, block in wanted:
+            holders = _load(db, keywords.having(block_term(block), condition), self.name).values()
+            # A graph may have been copied, so the nearest file is the one meant.
+            holder = max(holders, key=lambda h: _shared_folders(h.hit, hit), default=None)
+            if holder is None:
+                continue
+            if self._freshness.has_changed(holder.row["path"], holder.row["signature"]):
+                stale.add(holder.row["path"])
+                continue
+            target = holder.hit
+            stale |= self._resolve_references(db, [target], depth - 1)
+            words = target.as_markdown(block_words(block, target.text, target.pieces))
+            hit.references[block] = one_line(words) or target.heading.rpartition(HEADING_SEPARATOR)[2] or target.title
+            hit.terms += text_terms(hit.references[block], hit.language)
+            hit.public &= target.public
+        return stale
 
     def _section(self, row: Any) -> list[Hit]:
         """Empty if the note has changed since the row was read, or the index has failed: the passage still stands."""
@@ -153,7 +183,9 @@ class IndexProvider(ABC, Generic[T]):
         try:
             with self._index.read() as db:
                 rows = db.execute(query, (row["path"], row["note_digest"], row["heading"], *near))
-                return [_found(passage, self.name).hit for passage in rows]
+                hits = [_found(passage, self.name).hit for passage in rows]
+                self._resolve_references(db, hits)
+                return hits
         except StorageError as error:
             if isinstance(error, IndexRebuiltError):
                 self._freshness.refresh()
@@ -256,6 +288,10 @@ def _load(db: Tables, ids: list[int], provider: str) -> dict[int, _Found]:
         f"SELECT {COLUMNS} FROM passages p CROSS JOIN notes n ON n.id = p.note WHERE p.id IN ({listed}) ORDER BY p.id"
     )
     return {row["id"]: _found(row, provider) for row in rows}
+
+
+def _shared_folders(one: Hit, other: Hit) -> int:
+    return len(set(Path(one.note).parents) & set(Path(other.note).parents))
 
 
 def _any_passages(db: Tables, condition: Condition, limit: int) -> list[int]:

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from second_brain.contracts import RetrievalFilters
 from second_brain.index.weights import Term
-from second_brain.language.markup import for_models, plain_text
+from second_brain.language.markup import BLOCK_REFERENCE, for_models, org_as_markdown, plain_text
 from second_brain.language.periods import Period
 from second_brain.language.terms import ENGLISH
 from second_brain.language.terms import terms as text_terms
@@ -63,6 +63,14 @@ class Hit:
     """Its pieces as JSON. A memory has none."""
     section: Callable[[], list["Hit"]] | None = None
     """Fetches the passages around it that stand under the same heading, itself among them."""
+    references: dict[str, str] = field(default_factory=dict)
+    """The words of each block that it refers to and that the caller may see, by the block's id."""
+
+    def as_markdown(self, part: str) -> str:
+        """Some of its text, with Org's marks as Markdown's and the words of the blocks that it refers to."""
+        if self.references:
+            part = BLOCK_REFERENCE.sub(lambda found: self.references.get(found[2], found[0]), part)
+        return org_as_markdown(part) if (self.path or "").lower().endswith(".org") else part
 
     @property
     def note(self) -> str:
@@ -83,7 +91,7 @@ class Hit:
 
     @cached_property
     def model_text(self) -> str:
-        return f"{self.label}. {self.context} {for_models(plain_text(self.text))}"
+        return f"{self.label}. {self.context} {for_models(plain_text(self.as_markdown(self.text)))}"
 
 
 @dataclass

@@ -40,7 +40,7 @@ def list_period(request: RetrievalRequest, period: Period, search: Callable[[Sea
     elif period.start > date.min and (hits := [h for h in between(date.min, period.start).hits[:1] if h.dated]):
         objection, findings.found_instead = "dates", spoken_date(hits[0].date or period.start)
     for hit in hits[: min(request.top_k, 3)]:
-        words = one_line(hit.text).split()
+        words = one_line(hit.as_markdown(hit.text)).split()
         opening = " ".join(words[:_OPENING_WORDS]) + " …" * (len(words) > _OPENING_WORDS)
         findings.excerpts.append(Excerpt(candidate_id=hit.id, text=opening, origin=origin_of(hit)))
     findings.more_notes = len(hits) > len(findings.excerpts)

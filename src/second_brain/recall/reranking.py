@@ -8,7 +8,7 @@ from second_brain.encoders.reranker import ENGLISH_RERANKER, MULTILINGUAL_RERANK
 from second_brain.encoders.service import RerankService
 from second_brain.encoders.voyage import MOST_PASSAGES, VoyageRerankService
 from second_brain.errors import ModelUnavailableError
-from second_brain.language.terms import ENGLISH
+from second_brain.language.terms import ENGLISH, plain_letters
 from second_brain.providers.protocol import Hit, SearchResult
 from second_brain.recall.fitted import Profile
 from second_brain.recall.ranking import Ranked, fuse, keep_order, narrowed, prefer_whole_sentences, rerank
@@ -85,8 +85,12 @@ class Ranker:
         if reranker is None:
             return
 
+        def spelt(parts: Texts) -> Texts:
+            # The English model drops accents by itself, but takes Jørgen and Jorgen for two people.
+            return tuple(map(plain_letters, parts)) if reranker.name == ENGLISH_RERANKER else parts
+
         def judge(hits: list[Hit]) -> Sequence[Verdict]:
-            return reranker.judge(match.question.parts, [_parts(hit, match) for hit in hits])
+            return reranker.judge(spelt(match.question.parts), [spelt(_parts(hit, match)) for hit in hits])
 
         with timed(stages, "rerank", len(shortlist.ranked)) as stage:
             try:

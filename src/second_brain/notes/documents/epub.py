@@ -33,7 +33,7 @@ def read_epub(data: bytes) -> Outline:
             root = parse_html(decode_html(archive.read(chapter)))
             name = page_title(root)
             # A line means nothing without its chapter, so this stands until the chapter's own first heading.
-            builder.path.enter(1, "")
+            builder.heading(1, "", Place("line", 1))
             builder.path.enter(7, name if name and name != title else posixpath.basename(chapter))
             drop_navigation(root, in_content=True)
             writer.write(root)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
+from second_brain.notes.documents.html_looks import item_markers, joined_marks, spell_out
 from second_brain.notes.documents.html_tree import Tag, Text
 from second_brain.notes.documents.tables import MERGED_LEFT, MERGED_UP, add_table
 from second_brain.notes.model import Kind, Place, Row
@@ -58,7 +59,7 @@ def _is_left_out(tag: Tag, in_content: bool) -> bool:
 def _flat(node: Tag | Text) -> str:
     if isinstance(node, Text):
         return node.content
-    inside = "".join(map(_flat, node.children))
+    inside = joined_marks("".join(map(_flat, node.children)))
     return f"{inside}\n" if node.name in _BLOCKS or node.name == "br" else inside
 
 
@@ -95,8 +96,12 @@ class HtmlWriter:
         self._pieces: list[str] = []
         self._place: Place | None = None
         self._depth = 0
+        self._markers: dict[Tag, str] = {}
+        self._opening = ""
+        """The number, bullet or box that waits for an item's first words."""
 
     def write(self, root: Tag) -> None:
+        spell_out(root)
         self.visit(root, "prose")
         self._end_block("prose")
 
@@ -118,18 +123,23 @@ class HtmlWriter:
 
     def _visit_block(self, tag: Tag, kind: Kind) -> None:
         if tag.name in _HEADINGS and (heading := " ".join(_flat(tag).replace("\u200b", "").split())):
-            self._builder.path.enter(int(tag.name[1]), heading)
+            self._builder.heading(int(tag.name[1]), heading, self._place_of(tag.line))
             if len(heading) <= self._builder.path.LONGEST:
                 return
         if tag.name == "table" and _holds_data(tag):
             add_table(self._builder, self._rows(tag))
             return
         inner: Kind = "code" if tag.name == "pre" else "list" if tag.name == "li" else kind
+        if tag.name == "ol":
+            self._markers |= item_markers(tag)
+        if tag.name == "li":
+            self._opening = self._markers.pop(tag, "- ")
         self._depth += tag.name == "li"
         for child in tag.children:
             self.visit(child, inner)
         self._end_block(inner)
-        self._depth -= tag.name == "li"
+        if tag.name == "li":
+            self._depth, self._opening = self._depth - 1, ""
 
     def _rows(self, table: Tag) -> Iterator[Row]:
         from_above: dict[int, list[str]] = {}
@@ -149,7 +159,14 @@ class HtmlWriter:
     def _end_block(self, kind: Kind) -> None:
         text = "".join(self._pieces)
         if kind != "code":
-            text = "\n".join(" ".join(line.split()) for line in text.strip().split("\n"))
-        if self._place:
-            self._builder.add(f"- {text}" if kind == "list" else text, self._place, kind, depth=self._depth)
+            text = "\n".join(" ".join(line.split()) for line in joined_marks(text).strip().split("\n"))
+        if kind != "code" and text in ("[ ]", "[x]"):
+            self._opening += f"{text} "
+        elif self._place and kind == "code":
+            self._builder.add(text, self._place, kind, depth=self._depth)
+        elif self._place:
+            text, self._opening = self._opening + text, ""
+            if text.startswith(("[ ] ", "[x] ")):
+                text, kind = f"- {text}", "list"
+            self._builder.add(text, self._place, kind, depth=self._depth)
         self._pieces, self._place = [], None

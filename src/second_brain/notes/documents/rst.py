@@ -11,7 +11,7 @@ from docutils.utils import new_document
 from second_brain.notes.decoding import decode
 from second_brain.notes.documents.tables import has_header
 from second_brain.notes.model import Block, Grid, Outline, Place, Row
-from second_brain.notes.structure import HeadingPath, item_blocks, line_offsets
+from second_brain.notes.structure import HeadingPath, counted, item_blocks, line_offsets, says_something
 
 _INDENTED = r"(?:(?:[ \t]*+\n)*+(?P=indent)[ \t]++\S.*\n?)"
 _NOT_PROSE = re.compile(
@@ -37,10 +37,16 @@ def read_rst(data: bytes) -> Outline:
     except RecursionError:
         titles = []
         outline.warnings.append("nested too deeply to find its headings; it was read as plain text")
-    for level, title, title_start, title_end in titles:
+    for at, (level, title, title_start, title_end) in enumerate(titles):
         outline.blocks += _body_blocks(text, start, title_start, path.headings)
         if not start and not outline.blocks:
             outline.properties["heading"] = title
+        next_level, _, next_start, _ = titles[at + 1] if at + 1 < len(titles) else (0, "", len(text), 0)
+        is_bare = next_level <= level and not text[title_end:next_start].strip()
+        if is_bare and says_something(title) and len(title) <= path.LONGEST:
+            path.enter(level, "")
+            rule = text.rfind("\n", 0, title_end - 1)
+            outline.blocks.append(Block(text.rfind("\n", 0, rule) + 1, rule, "prose", path.headings))
         path.enter(level, title)
         start = title_start if len(title) > path.LONGEST else title_end
     outline.blocks += _body_blocks(text, start, len(text), path.headings)
@@ -49,6 +55,7 @@ def read_rst(data: bytes) -> Outline:
         outline.properties.setdefault(field[1].lower(), field[2])
     if titles and not outline.blocks:
         outline.blocks.append(Block(titles[0][2], len(text)))
+    outline.blocks = list(counted(text, outline.blocks))
     return outline
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from second_brain.encoders.reader import Reader
 from second_brain.language.dates import spoken_date
-from second_brain.language.markup import for_models
+from second_brain.language.markup import for_models, without_struck
 from second_brain.language.terms import count_words
 from second_brain.recall.ranking import Ranked
 from second_brain.recall.reading.match import Match
@@ -54,6 +54,7 @@ def read_span(answer: Answer, match: Match, reader: Reader) -> tuple[str | None,
     quote = answer.quotes[0]
     hit, shown = quote.key.hit, quote.excerpt(match).text
     shown = shown if count_words(shown) <= _MOST_WORDS_READ else quote.short()
+    shown = without_struck(shown)
     dated = f", {spoken_date(hit.date)}" if hit.dated and hit.date and match.question.wants == "date" else ""
     text = f"{hit.label}{dated}. {for_models(shown)[:_MOST_CHARACTERS_READ]}"
     span = reader.read(match.question.text, text)

@@ -79,9 +79,9 @@ class Match:
         """The dates, amounts or names in it, by default of the kind that is asked for, that the question lacks."""
         kind = kind or self.question.wants
         if kind in ("name", "place"):
-            found = names_in(unit.text, at_start=kind == "name")
+            found = names_in(unit.current, at_start=kind == "name")
         else:
-            found = re.findall(_VALUES[kind], unit.text) if kind in _VALUES else []
+            found = re.findall(_VALUES[kind], unit.current) if kind in _VALUES else []
         return {value for value in found if value not in self.question.text}
 
     def is_of_subject(self, unit: Unit) -> bool:

@@ -16,6 +16,8 @@ from second_brain.recall.reading.match import FIRST_PERSON, Match
 from second_brain.recall.reading.units import Unit
 
 PASSAGES_READ_WITHOUT_RERANKER = 4
+# Not fitted: what is struck out is shown, with its marks, only where nothing current comes near it.
+_ODDS_WHEN_STRUCK = 0.02
 Odds = dict[Unit, float]
 """The chance of each unit, if one of them answers. The likeliest comes first."""
 
@@ -43,6 +45,7 @@ def candidates_in(ranked: Sequence[Ranked], match: Match) -> list[Candidate]:
 
 def pick(candidates: Sequence[Candidate], weights: Weights) -> Odds:
     scores = np.array([weights.score(candidate.features, candidate.state) for candidate in candidates])
+    scores += math.log(_ODDS_WHEN_STRUCK) * np.array([candidate.unit.is_struck for candidate in candidates])
     chances = np.exp(scores - scores.max())
     return {candidates[at].unit: float(chances[at] / chances.sum()) for at in np.argsort(-scores, kind="stable")}
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from second_brain.language.markup import LINK, WIKILINK, for_models, one_line
+from second_brain.language.markup import LINK, WIKILINK, for_models, one_line, unbroken_spans, without_struck
 from second_brain.language.sentences import sentence_spans, turn_starts
 from second_brain.language.terms import count_words, terms
 from second_brain.notes.model import Piece
 from second_brain.providers.protocol import Hit
 
-_MARKER = re.compile(r"[\s>]*([-*+•]|\d{1,9}[.)])(?:\s+|$)")
+_MARKER = re.compile(r"[\s>]*([-*+•]|(?:\d{1,9}|#)[.)])(?:\s+|$)")
 # Prose is wrapped at a margin. A line that stops well short of it was ended on purpose.
 _SHORT_LINE = re.compile(r"^[^\n]{1,45}\n(?=[ \t>]*[A-Z\d])|\n(?=[ \t>]*(?:[-*+•]|\d+[.)])\s)", re.MULTILINE)
 _TAG = re.compile(r"(?<!\S)#[^\W\d][\w/-]*")
-_PROPERTY = re.compile(r"^(?=[^\s-])", re.MULTILINE)
+_PROPERTY = re.compile(r"^(?=[^\s-]|[ \t]+:\w)", re.MULTILINE)
 
 
 @dataclass(eq=False)
@@ -36,6 +36,11 @@ class Unit:
     @cached_property
     def marker(self) -> str:
         """The bullet or number of the item that starts with it."""
+        written = self._written_marker
+        return f"{self.piece.number}{written[-1]}" if written and self.piece.number else written
+
+    @cached_property
+    def _written_marker(self) -> str:
         found = _MARKER.match(self.raw) if self.opens and self.piece.kind == "list" else None
         return found[1] if found else ""
 
@@ -44,7 +49,16 @@ class Unit:
         """Its words, without the marks of Markdown."""
         if self.piece.kind == "code":
             return (self.piece.indent + self.raw).strip("\n").rstrip()
-        return one_line(self.raw.split(self.marker, 1)[1] if self.marker else self.raw)
+        return one_line(self.hit.as_markdown(self.raw.split(self._written_marker, 1)[1] if self.marker else self.raw))
+
+    @cached_property
+    def current(self) -> str:
+        """Its text without what is struck out."""
+        return self.text if self.piece.kind == "code" else without_struck(self.text)
+
+    @property
+    def is_struck(self) -> bool:
+        return self.current != self.text and not re.search(r"\w", self.current.removeprefix("[x]"))
 
     @cached_property
     def model_text(self) -> str:
@@ -96,5 +110,7 @@ def _spans(text: str, piece: Piece) -> Iterator[tuple[int, int, bool]]:
     elif piece.kind in ("prose", "list"):
         ends = {end for _, end in sentence_spans(body)}
         breaks = {line.end() - 1 for line in _SHORT_LINE.finditer(body)}
-    for start, end in pairwise(sorted({0, *ends, *breaks, len(body)})):
+    unbroken = [*unbroken_spans(body), *(range(item.end() + 1) for item in [_MARKER.match(body)] if item)]
+    cuts = {at for at in ends | breaks if not any(at in span for span in unbroken)}
+    for start, end in pairwise(sorted({0, *cuts, len(body)})):
         yield piece.start + start, piece.start + end, start in breaks
