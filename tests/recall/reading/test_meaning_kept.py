@@ -13,9 +13,8 @@ import pytest
         ("Run `rotateBackupKeys` on Fridays.", "backup", "Run `rotateBackupKeys`"),
     ],
 )
-def test_the_first_line_of_a_reply_says_what_the_note_does(brain, notes, write, note, question, opening):
+def test_the_short_answer_says_what_the_note_does(brain, notes, write, note, question, opening):
     write("Soup.md", "Sweat the leeks in butter for ten minutes.")
     write("Jottings.md", note)
     brain.add(notes)
-    said = brain.chat(question).response_text
-    assert opening in said.partition("\n")[0], said
+    assert opening in brain.chat(question).answer
