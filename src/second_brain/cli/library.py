@@ -11,6 +11,7 @@ from second_brain.cli import options
 from second_brain.cli.options import open_brain
 from second_brain.cli.output import counted, show, show_json
 from second_brain.errors import InvalidInputError
+from second_brain.notes.formats import can_recognise
 
 if TYPE_CHECKING:
     from second_brain.contracts import FileRemark, IndexStatus, SyncReport
@@ -90,6 +91,10 @@ def status(
         show(f"  {folder.path}  ({counted(folder.notes, 'note')})", missing)
     if state.pictures:
         show(f"{counted(state.pictures, 'picture')} not indexed.")
+    scans = sum(remark.reason.startswith("only pictures") for remark in [*state.skipped, *state.warnings])
+    if (state.pictures or scans) and not can_recognise():
+        found = [counted(n, name) for n, name in ((state.pictures, "picture"), (scans, "scanned PDF")) if n]
+        show(f"Installing the ocr extra would add the text in {' and '.join(found)}.")
     _show_remarks("Skipped", state.skipped, everything)
     _show_remarks("Indexed, with a warning", state.warnings, everything)
 

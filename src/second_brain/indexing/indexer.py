@@ -62,11 +62,18 @@ class Indexer:
 
         def attempt(within: Collection[Path] | None) -> Changes:
             changes = self._passages.sync(within, report, should_stop, patient=True)
+            embed(changes)
+            has_scans = bool(self._passages.scans.waiting(within))
+            changes.added += self._passages.scans.read(within, report, should_stop)
+            if has_scans and not changes.notices:
+                embed(changes)
+            return changes
+
+        def embed(changes: Changes) -> None:
             try:
-                changes.embedded = self._vectors.fill(report, should_stop, wait=True)
+                changes.embedded += self._vectors.fill(report, should_stop, wait=True)
             except ModelUnavailableError as error:
                 changes.notices.append(f"Keyword search alone will be used, because {error}.")
-            return changes
 
         return self._rebuilding(lambda: attempt(within), lambda: attempt(None))
 
@@ -76,6 +83,7 @@ class Indexer:
 
         def attempt(within: Collection[Path] | None) -> Changes:
             changes = self._passages.sync(within, report, never, patient=False)
+            changes.behind |= bool(self._passages.scans.waiting(within))
             try:
                 if self._vectors.waiting() > EMBEDDED_BEFORE_ANSWERING:
                     self._vectors.load_model()
@@ -100,6 +108,7 @@ class Indexer:
     def erase(self, path: Path) -> int:
         """Take everything at or below a path out of the index's file. Gives how many notes that was."""
         where = under([path], "path")
+        self._passages.scans.erase(path)
         with writing(self.index) as writer, self.index.read() as db:
             notes = [row[0] for row in db.execute(f"SELECT path FROM notes WHERE {where.sql}", where.values)]
             skipped = [row[0] for row in db.execute(f"SELECT path FROM skipped WHERE {where.sql}", where.values)]

@@ -28,7 +28,8 @@ NoteOrReason = PreparedNote | str
 class IsolatedReader:
     """The process starts with the first document, and again after one has killed it."""
 
-    def __init__(self, date_order: str | None) -> None:
+    def __init__(self, date_order: str | None, work: Callable[[str, str | None], NoteOrReason] | None = None) -> None:
+        self._work = work
         self._date_order = date_order
         self._process: subprocess.Popen[bytes] | None = None
         self._outcomes: queue.SimpleQueue[NoteOrReason | None] = queue.SimpleQueue()
@@ -38,7 +39,7 @@ class IsolatedReader:
         process = self._process or self._start()
         assert process.stdin is not None
         with suppress(OSError):  # A dead process is noticed below.
-            pickle.dump((path, self._date_order), process.stdin)
+            pickle.dump((self._work, path, self._date_order), process.stdin)
             process.stdin.flush()
         deadline = time.monotonic() + LONGEST_READ_SECONDS
         while time.monotonic() < deadline:
@@ -95,10 +96,10 @@ def _serve() -> None:
     with os.fdopen(os.dup(1), "wb") as outcomes, suppress(EOFError):
         os.dup2(2, 1)
         while True:
-            path, date_order = pickle.load(sys.stdin.buffer)
+            work, path, date_order = pickle.load(sys.stdin.buffer)
             # This ends a hang even when the indexer is no longer there to do it.
             faulthandler.dump_traceback_later(2 * LONGEST_READ_SECONDS, exit=True)
-            pickle.dump(outcome_of(path, date_order), outcomes)
+            pickle.dump((work or outcome_of)(path, date_order), outcomes)
             outcomes.flush()
             faulthandler.cancel_dump_traceback_later()
 

@@ -18,6 +18,11 @@ def after_failure(signature: str, stored: str | None) -> str:
     return f"{signature} failed {_failures(signature, stored)[0] + 1} {int(time.time())}"
 
 
+def after_costly_failure(signature: str) -> str:
+    """The next try is a day later."""
+    return f"{signature} failed 3 {int(time.time())}"
+
+
 def is_due(signature: str, stored: str | None) -> bool:
     count, last = _failures(signature, stored)
     return not count or abs(time.time() - last) >= _PAUSES_SECONDS[min(count, len(_PAUSES_SECONDS)) - 1]

@@ -18,6 +18,7 @@ from second_brain.indexing.exclusions import (
     rules_in,
     rules_within,
 )
+from second_brain.indexing.repositories import code_rules
 from second_brain.indexing.signature import signature_of
 from second_brain.notes.model import UnreadableFileError
 
@@ -102,7 +103,7 @@ class Scanner:
             elif reason:
                 scan.skipped[path] = reason.encode(errors="replace").decode()  # It may name a link's target.
             elif is_folder:
-                self._enter(path, rules + rules_in(path), depth, only)
+                self._enter(path, rules + rules_in(path) + code_rules(path, is_added=depth == 0), depth, only)
             elif stat.S_ISREG(facts.st_mode):
                 scan.files[path] = signature_of(facts)
             else:

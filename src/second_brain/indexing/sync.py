@@ -19,9 +19,10 @@ from second_brain.index.tables import get_meta
 from second_brain.indexing import retries
 from second_brain.indexing.isolation import IsolatedReader, NoteOrReason, outcome_of
 from second_brain.indexing.loading import CANNOT_BE_READ, content_digest
+from second_brain.indexing.recognising import AWAITS_OCR, Recogniser
 from second_brain.indexing.scan import Scan, Scanner, is_placeholder
 from second_brain.indexing.signature import UNSETTLED, signature_of, signature_to_store, size_in
-from second_brain.notes.formats import LIGHT_EXTENSIONS
+from second_brain.notes.formats import LIGHT_EXTENSIONS, awaits_ocr
 
 _COMMIT_SECONDS = 0.5
 _MOST_SEPARATE_PATHS = 200
@@ -48,6 +49,7 @@ class Synchroniser:
         self._index = index
         self._sources = sources
         self._settings = settings
+        self.scans = Recogniser(index, sources, settings.date_order)
 
     def has_changed(self, path: str, signature: str) -> bool:
         """Whether the file may differ from what was indexed."""
@@ -149,7 +151,9 @@ class Synchroniser:
         """Notes first, then documents from the smallest up. None stands for a file left for later."""
         documents = []
         for path in paths:
-            if (
+            if awaits_ocr(path):
+                yield path, AWAITS_OCR
+            elif (
                 os.path.splitext(path)[1].lower() not in LIGHT_EXTENSIONS
                 or size_in(scan.files[path]) > _LONG_NOTE_BYTES
             ):

@@ -1,10 +1,18 @@
 """Which reader takes which kind of file."""
 
+import os
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 
 from second_brain.notes.model import Outline
 
+CODE_EXTENSIONS = frozenset(
+    ".py .js .mjs .jsx .ts .tsx .java .kt .scala .c .h .cpp .cc .hpp .cs .go .rs .rb .php .swift .dart .lua .pl .r .jl "
+    ".hs .ex .clj .el .sh .bash .zsh .fish .ps1 .bat .sql".split()
+)
+SCAN_EXTENSIONS = frozenset(".png .jpg .jpeg .webp .bmp .tif .tiff".split())
 # Named rather than imported: most of these libraries are slow to load, and most folders need none.
 _READERS = {
     "markdown.read_markdown": ".md .markdown .mdx .mdown",
@@ -17,6 +25,13 @@ _READERS = {
     "documents.slides.read_slides": ".pptx",
     "documents.workbook.read_workbook": ".xlsx .xlsm",
     "documents.delimited.read_delimited": ".csv .tsv",
+    "documents.open_document.read_open_document": ".odt .ods .odp",
+    "documents.rich_text.read_rich_text": ".rtf",
+    "documents.old_workbook.read_old_workbook": ".xls",
+    "documents.outlook.read_outlook": ".msg",
+    "documents.calendar.read_calendar": ".ics",
+    "documents.subtitles.read_subtitles": ".vtt .srt",
+    "documents.source_code.read_source_code": " ".join(CODE_EXTENSIONS),
     "documents.epub.read_epub": ".epub",
     "documents.web_page.read_web_page": ".html .htm .xhtml",
     "documents.notebook.read_notebook": ".ipynb",
@@ -27,6 +42,16 @@ EXTENSIONS = frozenset(_BY_EXTENSION)
 # These are read in the indexing process. Documents are read in one of their own, which may hang or crash.
 LIGHT_EXTENSIONS = frozenset(ending for ending, name in _BY_EXTENSION.items() if not name.startswith("documents."))
 MAY_BE_PRIVATE = LIGHT_EXTENSIONS | {".rst"}
+
+
+@cache
+def can_recognise() -> bool:
+    """Whether the `ocr` extra is installed."""
+    return find_spec("rapidocr") is not None
+
+
+def awaits_ocr(name: str) -> bool:
+    return os.path.splitext(name)[1].lower() in SCAN_EXTENSIONS and can_recognise()
 
 
 def reader_for(extension: str) -> Callable[[bytes], Outline]:

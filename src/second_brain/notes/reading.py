@@ -14,7 +14,7 @@ from second_brain.notes.dating import date_passages
 from second_brain.notes.facts.grids import find_grids
 from second_brain.notes.facts.properties import find_properties
 from second_brain.notes.facts.tasks import find_tasks
-from second_brain.notes.formats import reader_for
+from second_brain.notes.formats import CODE_EXTENSIONS, reader_for
 from second_brain.notes.front_matter import is_true, notion_properties
 from second_brain.notes.links import find_links, find_tags, tag_name
 from second_brain.notes.model import HEADING_SEPARATOR, Facts, Note, Outline, Passage, Place, UnreadableFileError
@@ -29,9 +29,9 @@ _NOTION_ID = re.compile(r" [0-9a-f]{32}$")
 _DATE_KEYS = ("date", "created", "date created", "created_at", "created time", "creation date", "published")
 
 
-def read_note(path: PurePath, data: bytes, file_date: date, date_order: str | None = None) -> Note:
+def read_note(path: PurePath, data: bytes | Outline, file_date: date, date_order: str | None = None) -> Note:
     """Raises UnreadableFileError when the file is refused."""
-    outline = reader_for(path.suffix)(data)
+    outline = data if isinstance(data, Outline) else reader_for(path.suffix)(data)
     if _PRIVATE_KEY.search(outline.text):
         raise UnreadableFileError("likely a secret: it holds a private key")
     if _NOTION_ID.search(path.stem):
@@ -44,7 +44,9 @@ def read_note(path: PurePath, data: bytes, file_date: date, date_order: str | No
     passages = cut_passages(outline, speakers) or _headings_alone(outline)
     note_date = _note_date(outline, name, path, date_order)
     body = "\n\n".join(passage.text for passage in passages)
-    tags = _texts(properties, "tags", "tag", separators=", ") + find_tags(body)
+    # In code, `#include` is no tag and `[[ -f x ]]` is no link.
+    prose = "" if path.suffix.lower() in CODE_EXTENSIONS else body
+    tags = _texts(properties, "tags", "tag", separators=", ") + find_tags(prose)
     private = is_declared_private(outline)
     if not private and (mark := stray_mark(outline.text)):
         private = True
@@ -58,7 +60,7 @@ def read_note(path: PurePath, data: bytes, file_date: date, date_order: str | No
         language=detect_language(without_code(body[:8000]), default=UNTOLD),
         tags=tuple(sorted(set(filter(None, map(tag_name, tags))))),
         aliases=tuple(dict.fromkeys(_texts(properties, "aliases", "alias", separators=","))),
-        links=tuple(find_links(body)),
+        links=tuple(find_links(prose)),
         speakers=speakers,
         private=private,
         generated=is_true(properties.get("generated")),

@@ -4,8 +4,8 @@ import re
 
 SECRET_NAME = (
     r"^\.env(\.|$)|\.(env|pem|key|p12|pfx|kdbx|ppk|jks)$|^id_(rsa|dsa|ecdsa|ed25519)"
-    r"|^(\.netrc|\.npmrc|\.pypirc|credentials(\.\w+)?|secrets?\.(txt|json|ya?ml|toml)|passwords?\.(txt|csv))$"
-    r"|(recovery|backup)[-_ ]codes\.txt$"
+    r"|^(\.netrc|\.npmrc|\.pypirc|credentials(\.\w+)?|secrets?\.(txt|json|ya?ml|toml|py|[jt]s|sh)|passwords?\.(txt|csv|rtf|od[ts]|xls))$"
+    r"|(recovery|backup)[-_ ]codes\.(txt|rtf|png|jpe?g)$"
 )
 
 

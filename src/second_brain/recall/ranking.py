@@ -1,5 +1,6 @@
 """Fuses keyword and vector scores, then lets the cross-encoder settle the top."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from second_brain.encoders.embedder import MULTILINGUAL_EMBEDDER
 from second_brain.encoders.reranker import Verdict
 from second_brain.language.periods import WRITTEN_LATER_DAYS
 from second_brain.language.terms import fold, terms
+from second_brain.notes.formats import CODE_EXTENSIONS
 from second_brain.providers.protocol import Hit, SearchResult
 from second_brain.recall.citation import option_labels
 from second_brain.recall.question import Question
@@ -18,6 +20,7 @@ from second_brain.recall.settings import WIDE, Cascade, Ranking
 
 # A list of links mentions everything and says nothing, and front matter is mostly its title.
 _PENALTIES = {"links": 0.8, "properties": 0.25}
+_SOURCE_FILE_PENALTY = 0.5
 _READ_FOR_SPEAKERS = 16
 _READ_FOR_SENTENCES = 6
 _ANOTHER_SUBJECT = 0.6
@@ -73,7 +76,7 @@ def fuse(hits: Sequence[Hit], match: Match, weights: Ranking, embedder: str | No
         score += question.leaning**0.5 * (weights.context * fits_context + weights.subject * subjects[hit.note])
         if question.period and hit.date and (hit.dated or question.period.relative) and in_period(question, hit):
             score += weights.period * (0.75 if question.period.days_after(hit.date) else 1)
-        score -= _PENALTIES.get(hit.kind, 0)
+        score -= _penalty(hit)
         ranked.append(Ranked(hit, score, score, on_subject=subjects[hit.note]))
     _sort(ranked)
     for entry in ranked[: _READ_FOR_SPEAKERS * bool(match.speakers)]:
@@ -83,6 +86,12 @@ def fuse(hits: Sequence[Hit], match: Match, weights: Ranking, embedder: str | No
         )
     _sort(ranked)
     return ranked
+
+
+def _penalty(hit: Hit) -> float:
+    """A note that says as much as a file of source code comes before it."""
+    is_source = hit.kind == "code" and os.path.splitext(hit.path or "")[1].lower() in CODE_EXTENSIONS
+    return _SOURCE_FILE_PENALTY if is_source else _PENALTIES.get(hit.kind, 0)
 
 
 def _subjects(hits: Sequence[Hit], meaning: float) -> dict[str, float]:
@@ -125,7 +134,7 @@ def rerank(
         batch = ranked[done : min(done + (2 if done else cascade.first_round), cascade.most)]
         for entry, found in zip(batch, judge([entry.hit for entry in batch]), strict=True):
             entry.logit, entry.verdict = (found.logit, found) if isinstance(found, Verdict) else (found, None)
-            entry.score = entry.fused + weights.reranker * entry.logit - _PENALTIES.get(entry.hit.kind, 0)
+            entry.score = entry.fused + weights.reranker * entry.logit - _penalty(entry.hit)
         done += len(batch)
     if done:
         # The rest are taken to be as good as the worse of those that were read.

@@ -120,7 +120,10 @@ def _shown(cell: Any) -> str:
         return str(value.date() if value.time() == time() else value.replace(microsecond=0))
     if not isinstance(value, int | float):
         return str(value)
-    pattern = cell.number_format or ""
+    return shown_number(value, cell.number_format or "")
+
+
+def shown_number(value: float, pattern: str) -> str:
     if "%" in re.sub(r'"[^"]*"|\\.', "", pattern):
         return f"{value * 100:.12g}%"
     if currency := _CURRENCY.search(pattern):
