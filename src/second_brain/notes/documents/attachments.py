@@ -4,6 +4,7 @@ from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from second_brain.notes.documents.refusals import refusing_damage
 from second_brain.notes.facts.grids import find_grids
 from second_brain.notes.formats import EXTENSIONS, reader_for
 from second_brain.notes.front_matter import is_true
@@ -51,7 +52,8 @@ class Attachments:
             raise UnreadableFileError(f"larger than the limit of {MOST_MEGABYTES} MB")
         outer = _DEPTH.set(_DEPTH.get() + 1)
         try:
-            outline = reader_for(path.suffix)(data)
+            with refusing_damage("damaged"):
+                outline = reader_for(path.suffix)(data)
         finally:
             _DEPTH.reset(outer)
         if is_declared_private(outline) or stray_mark(outline.text):
