@@ -137,3 +137,11 @@ PAYMENTS = "Date,Payee,Out\n" + "".join(f"2026-11-0{day},Shop,{day}.50\n" for da
 )
 def test_the_real_header_is_found(read, source, header):
     assert ["|".join(grid.header) for grid in read("a.csv", source).facts.grids] == [header]
+
+
+def test_a_word_heading_with_nothing_under_it_is_text(read):
+    document = Document()
+    for heading in ("The gate code is 4471", "Bins go out on Monday"):
+        document.add_heading(heading, 1)
+    document.sections[0].footer.add_paragraph("Flat 2b")
+    assert lines(read("a.docx", document)) == ["The gate code is 4471", "Bins go out on Monday", "[Footer] Flat 2b"]

@@ -1,5 +1,6 @@
 """The files attached to a message, read by their own readers and kept under a heading that names them."""
 
+import re
 from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -74,7 +75,9 @@ class Attachments:
             path.headings = (*outside, label + within, *block.headings)
             # An attachment's properties are not the message's.
             kind = "prose" if block.kind == "properties" else block.kind
-            self._builder.add(outline.text[block.start : block.end], place, kind, block.context, block.depth)
+            text = outline.text[block.start : block.end]
+            text = re.sub(r"\d+|#", str(block.number), text, count=1) if block.number else text
+            self._builder.add(text, place, kind, block.context, block.depth)
         path.headings = outside
         for grid in find_grids(outline, line_offsets(outline.text)):
             rows = [Row(place, row.cells) for row in grid.rows]

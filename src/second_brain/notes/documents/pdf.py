@@ -158,7 +158,7 @@ def _lay_out(bodies: list[list[Line]], bookmarks: dict[int, list[_Bookmark]]) ->
         for bookmark in bookmarks.get(page, []):
             end, resume = _find_heading(lines, start, bookmark)
             add(lines[start:end], page)
-            builder.path.enter(bookmark.level, bookmark.title)
+            builder.heading(bookmark.level, bookmark.title, Place("page", page + 1))
             # A page that is only its heading still says that much.
             start = resume if len(lines) > 1 else end
         add(lines[start:], page)

@@ -123,7 +123,7 @@ class _Body:
 
     def add_margins(self, parts: dict[str, list[Any]]) -> None:
         """What the headers and footers say, once each and without the page's number."""
-        self.builder.path.enter(0, "")
+        self.builder.heading(0, "", Place("page", 1))
         for kind, roots in parts.items():
             lines = [self._text(paragraph) for root in roots for paragraph in _nearest(root, "p")]
             lines += [text for text, _ in self._asides]
@@ -151,7 +151,7 @@ class _Body:
             if level == 0:
                 self.title = self.title or text
             if level is not None:
-                self.builder.path.enter(level, " ".join(f"{label or ''} {text}".split()))
+                self.builder.heading(level, " ".join(f"{label or ''} {text}".split()), place)
             if not level or len(text) > self.builder.path.LONGEST:
                 item = list_item(text, label)
                 self.builder.add(item or text, place, "list" if item else "prose", depth=depth)
