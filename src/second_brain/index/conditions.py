@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path, PureWindowsPath
 
 from second_brain.contracts import RetrievalFilters
@@ -30,6 +31,17 @@ class Condition:
 
 
 EVERYTHING = Condition()
+# A passage's `dated` is how many days its written date covers, or 0 when it has only its file's time.
+_LENGTHS = (1, 7, 28, 29, 30, 31)
+WRITTEN = ", ".join(map(str, _LENGTHS))
+
+
+def between(first: date, last: date) -> Condition:
+    """Passages that cover any of these days."""
+    starts = {length: str(date.fromordinal(max(first.toordinal() - length + 1, 1))) for length in _LENGTHS}
+    reaches = " ".join(f"WHEN {length} THEN '{start}'" for length, start in starts.items())
+    sql = f"p.dated IN (0, {WRITTEN}) AND p.date BETWEEN ? AND ? AND p.date >= CASE p.dated {reaches} ELSE ? END"
+    return Condition(sql, (min(starts.values()), str(last), str(first)))
 
 
 def under(paths: Iterable[Path], column: str = "n.path") -> Condition:
@@ -60,8 +72,7 @@ def within_filters(filters: RetrievalFilters | None, roots: Iterable[Path]) -> C
     if filters is None:
         return condition
     if filters.since or filters.until:
-        days = (str(filters.since or "0000"), str(filters.until or "9999-99"))
-        condition &= Condition("p.dated IN (0, 1) AND p.date BETWEEN ? AND ?", days)
+        condition &= between(filters.since or date.min, filters.until or date.max)
     for tag in map(tag_name, filters.tags):
         nested = "EXISTS (SELECT 1 FROM tags WHERE note = n.id AND (tag = ? OR substr(tag, 1, ?) = ?))"
         condition &= Condition(nested, (tag, len(tag) + 1, f"{tag}/"))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from second_brain.index.conditions import EVERYTHING, Condition, within_scope
+from second_brain.index.conditions import EVERYTHING, WRITTEN, Condition, within_scope
 from second_brain.index.scope import Scope
 from second_brain.index.tables import Tables, get_meta
 from second_brain.language.terms import ENGLISH, UNTOLD
@@ -80,7 +80,7 @@ class View:
         return int(db.execute(query, self.visible.values).fetchone()[0])
 
     def dated_span(self, db: Tables) -> tuple[date, date] | None:
-        dated = f"passages p CROSS JOIN notes n ON n.id = p.note WHERE p.dated = 1 AND ({self.visible.sql})"
+        dated = f"passages p CROSS JOIN notes n ON n.id = p.note WHERE p.dated IN ({WRITTEN}) AND ({self.visible.sql})"
         first, last = (
             db.execute(f"SELECT p.date FROM {dated} ORDER BY p.date {order} LIMIT 1", self.visible.values).fetchone()
             for order in ("ASC", "DESC")

@@ -10,14 +10,14 @@ from second_brain.language.dates import ENGLISH_MONTHS, MONTHS, find_date
 
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 _NUMBERS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
-_COUNTS = {"a": 1, "few": 3, "couple of": 2} | {word: number for number, word in enumerate(_NUMBERS, 1)}
+COUNTS = {"a": 1, "few": 3, "couple of": 2} | {word: number for number, word in enumerate(_NUMBERS, 1)}
 _UNIT_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _DAYS_AWAY = {"day before yesterday": -2, "yesterday": -1, "last night": -1, "today": 0, "this morning": 0}
 _DAYS_AWAY |= {"tonight": 0, "tomorrow": 1, "day after tomorrow": 2}
 _STEPS = {"last": -1, "this": 0, "next": 1}
 _ORDINALS = {"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4}
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
-COUNT = rf"(\d{{1,3}}|{'|'.join(_COUNTS)}) (day|week|month|year)s?"
+COUNT = rf"(\d{{1,3}}|{'|'.join(COUNTS)}) (day|week|month|year)s?"
 _YEAR = r"(?:19|20)\d\d"
 _STEP = r"(?:(?<!the )(?P<step>last|this|next) )?"
 _OF_YEAR = rf"(?:,? (?:of |in )?(?:(?P<year>{_YEAR})|(?P<year_step>last|this|next) year)| of the year)?"
@@ -87,7 +87,7 @@ def _near_days(text: str, today: date, ahead: bool) -> Iterator[Stretch]:
         yield away(match, _DAYS_AWAY[match[0]], _DAYS_AWAY[match[0]])
     for match in re.finditer(rf"\b(?:(last|past|next|coming) )?{COUNT}( ago)?\b", text):
         unit = _UNIT_DAYS[match[3]]
-        count = _COUNTS.get(match[2]) or int(match[2])
+        count = COUNTS.get(match[2]) or int(match[2])
         days = count * 365 // 12 if match[3] == "month" and count >= 12 else count * unit
         if match[1]:
             yield away(match, -days, 0) if match[1] in ("last", "past") else away(match, 0, days)

@@ -8,9 +8,11 @@ from itertools import groupby, pairwise
 
 from second_brain.language.dates import WrittenDate, find_date
 from second_brain.notes.model import HEADING_SEPARATOR, Passage
+from second_brain.notes.own_date import Days
 
 
-def date_passages(passages: list[Passage], note_date: date | None, file_date: date, order: str | None) -> list[Passage]:
+def date_passages(passages: list[Passage], own: Days | None, file_date: date, order: str | None) -> list[Passage]:
+    note_date, length = own or (None, 1)
     sections = [list(group) for _, group in groupby(passages, lambda passage: passage.heading)]
     written = {at: day for at, group in enumerate(sections) if (day := _heading_date(group[0].heading, order))}
     years = _years(list(written.values()), note_date, file_date)
@@ -19,7 +21,9 @@ def date_passages(passages: list[Passage], note_date: date | None, file_date: da
     dated = note_date is not None
     anchored = dated or any(entry.year for entry in written.values())
     return [
-        replace(passage, date=days.get(at, note_date or file_date), dated=anchored if at in days else dated)
+        replace(passage, date=days[at], dated=anchored)
+        if at in days
+        else replace(passage, date=note_date or file_date, dated=dated, days=length)
         for at, group in enumerate(sections)
         for passage in group
     ]

@@ -130,6 +130,8 @@ class Passage:
     dated: bool = False
     """Whether the person wrote the date; otherwise it is the file's time, which proves nothing."""
     layout: tuple[Piece, ...] = ()
+    days: int = 1
+    """How many days it covers from its date on: more than one in a weekly or monthly note."""
 
 
 @dataclass(frozen=True)

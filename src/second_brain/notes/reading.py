@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import date
 from pathlib import PurePath
 
-from second_brain.language.dates import find_date, stamped_day
 from second_brain.language.detection import detect_language
 from second_brain.language.markup import without_code
 from second_brain.language.sentences import find_speakers
@@ -18,6 +17,7 @@ from second_brain.notes.formats import CODE_EXTENSIONS, reader_for
 from second_brain.notes.front_matter import is_true, notion_properties
 from second_brain.notes.links import find_links, find_tags, tag_name
 from second_brain.notes.model import HEADING_SEPARATOR, Facts, Note, Outline, Passage, Place, UnreadableFileError
+from second_brain.notes.own_date import own_date
 from second_brain.notes.passages import cut_passages
 from second_brain.notes.privacy import is_declared_private, stray_mark
 from second_brain.notes.structure import line_offsets
@@ -26,7 +26,6 @@ _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,30}-----\s++(?:[\w-]{1,40}:.{0,200}+\s++){0,3}[A-Za-z0-9+/=]{20}"
 )
 _NOTION_ID = re.compile(r" [0-9a-f]{32}$")
-_DATE_KEYS = ("date", "created", "date created", "created_at", "created time", "creation date", "published")
 
 
 def read_note(path: PurePath, data: bytes | Outline, file_date: date, date_order: str | None = None) -> Note:
@@ -42,7 +41,7 @@ def read_note(path: PurePath, data: bytes | Outline, file_date: date, date_order
     own_title = _text(properties.get("title")) or _text(properties.get("heading"))
     speakers = find_speakers(without_code(outline.text))
     passages = cut_passages(outline, speakers) or _headings_alone(outline)
-    note_date = _note_date(outline, name, path, date_order)
+    note_date = own_date(outline, name, path, date_order)
     body = "\n\n".join(passage.text for passage in passages)
     # In code, `#include` is no tag and `[[ -f x ]]` is no link.
     prose = "" if path.suffix.lower() in CODE_EXTENSIONS else body
@@ -65,7 +64,7 @@ def read_note(path: PurePath, data: bytes | Outline, file_date: date, date_order
         private=private,
         generated=is_true(properties.get("generated")),
         warnings=tuple(dict.fromkeys(outline.warnings)),
-        facts=Facts(note_date, file_date, count_words(body), *found),
+        facts=Facts(note_date.first if note_date else None, file_date, count_words(body), *found),
     )
 
 
@@ -82,21 +81,6 @@ def _headings_alone(outline: Outline) -> list[Passage]:
     if not (match := re.search(r"^#{1,6} \S.{0,500}", outline.text, re.MULTILINE)):
         return []
     return [Passage(match[0].strip(), Place("line", outline.text.count("\n", 0, match.start()) + 1))]
-
-
-def _note_date(outline: Outline, name: str, path: PurePath, order: str | None) -> date | None:
-    in_folders = "/".join([*path.parts[-3:-1], name])
-    for text in (*(_text(outline.properties.get(key)) for key in _DATE_KEYS), name, in_folders):
-        if day := stamped_day(text):
-            return day
-        if found := find_date(text, order):
-            if day := found.exact():
-                return day
-            if found.ambiguous:
-                outline.warnings.append(f"the date {found.spelling} reads two ways; set date_order to dmy or mdy")
-                return None
-    title = find_date(_text(outline.properties.get("title")), order)
-    return title.exact() if title else None
 
 
 def _text(value: object) -> str:

@@ -14,7 +14,16 @@ from second_brain.contracts import RetrievalFilters
 from second_brain.encoders.embedder import Embedder
 from second_brain.encoders.network import Floats
 from second_brain.errors import ModelUnavailableError, StorageError
-from second_brain.index.conditions import EVERYTHING, Condition, mentioning, under, within_filters, within_scope
+from second_brain.index.conditions import (
+    EVERYTHING,
+    WRITTEN,
+    Condition,
+    between,
+    mentioning,
+    under,
+    within_filters,
+    within_scope,
+)
 from second_brain.index.embedders import EmbedderChoice
 from second_brain.index.facts import FactReader
 from second_brain.index.freshness import WAITING, Freshness
@@ -270,6 +279,7 @@ def _found(row: Any, provider: str) -> _Found:
         context=row["context"],
         date=date.fromisoformat(row["date"]),
         dated=bool(row["dated"]),
+        days=row["dated"] or 1,
         generated=bool(row["generated"]),
         public=not row["private"],
         language=row["language"],
@@ -310,14 +320,14 @@ def _around(db: Tables, ids: list[int], condition: Condition) -> list[int]:
 
 def _during(period: Period) -> Condition:
     end = period.end + min(timedelta(WRITTEN_LATER_DAYS), date.max - period.end)
-    dated = Condition("p.dated IN (0, 1)" if period.relative else "p.dated = 1")
+    dated = Condition(f"p.dated IN (0, {WRITTEN})" if period.relative else f"p.dated IN ({WRITTEN})")
     if not period.any_year:
-        return dated & Condition("p.date BETWEEN ? AND ?", (str(period.start), str(end)))
+        return dated & between(period.start, end)
     if (end - period.start).days >= 365:
         return dated
     either = "AND" if period.start.year == end.year else "OR"
     days = (f"{period.start:%m-%d}", f"{end:%m-%d}")
-    return dated & Condition(f"substr(p.date, 6) >= ? {either} substr(p.date, 6) <= ?", days)
+    return dated & Condition(f"p.dated > 1 OR (substr(p.date, 6) >= ? {either} substr(p.date, 6) <= ?)", days)
 
 
 def _follow_links(

@@ -37,6 +37,6 @@ class LocalProvider(IndexProvider[sqlite3.Connection]):
     def _first_passages(self, db: sqlite3.Connection, condition: Condition, limit: int) -> list[sqlite3.Row]:
         return db.execute(
             f"""SELECT {COLUMNS}, min(p.position) FROM passages p JOIN notes n ON n.id = p.note WHERE {condition.sql}
-            GROUP BY n.id, p.date ORDER BY p.dated DESC, p.date DESC, n.path LIMIT ?""",
+            GROUP BY n.id, p.date ORDER BY p.dated > 0 DESC, p.date DESC, n.path LIMIT ?""",
             (*condition.values, limit),
         ).fetchall()

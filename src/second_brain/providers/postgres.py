@@ -37,8 +37,8 @@ class PostgresProvider(IndexProvider[SpaceTables]):
             JOIN notes n ON n.id = p.note WHERE {condition.sql} ORDER BY n.id, p.date, p.position"""
         rows = db.execute(
             f"""SELECT {COLUMNS} FROM passages p JOIN notes n ON n.id = p.note
-            WHERE p.id IN (SELECT id FROM ({firsts}) firsts ORDER BY dated DESC, date DESC, path LIMIT ?)
-            ORDER BY p.dated DESC, p.date DESC, n.path""",
+            WHERE p.id IN (SELECT id FROM ({firsts}) firsts ORDER BY dated > 0 DESC, date DESC, path LIMIT ?)
+            ORDER BY p.dated > 0 DESC, p.date DESC, n.path""",
             (*condition.values, limit),
         )
         return list(rows)

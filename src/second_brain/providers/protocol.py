@@ -63,6 +63,8 @@ class Hit:
     """Its pieces as JSON. A memory has none."""
     section: Callable[[], list["Hit"]] | None = None
     """Fetches the passages around it that stand under the same heading, itself among them."""
+    days: int = 1
+    """How many days it covers from its date on."""
     references: dict[str, str] = field(default_factory=dict)
     """The words of each block that it refers to and that the caller may see, by the block's id."""
 

@@ -1,21 +1,27 @@
 """One request put to one provider: read, compute, and failing that look a little further."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime
+from functools import partial
 
-from second_brain.contracts import FollowUp, RetrievalFilters, RetrievalRequest, TraceStage
+from second_brain.contracts import FollowUp, ReasonCode, RetrievalFilters, RetrievalRequest, TraceStage
 from second_brain.errors import StorageError
 from second_brain.language.dates import day_of
-from second_brain.providers.protocol import MemoryProvider, SearchQuery, SearchResult
+from second_brain.language.periods import Period
+from second_brain.providers.protocol import Hit, MemoryProvider, SearchQuery, SearchResult
 from second_brain.recall.assessment import Assessor
 from second_brain.recall.computing import Calculator
-from second_brain.recall.decision import answers
+from second_brain.recall.confidence.model import Estimate
+from second_brain.recall.decision import answers, decide
 from second_brain.recall.hops import by_two_hops
-from second_brain.recall.listing import list_period
+from second_brain.recall.listing import NAMED_IN_TEXT, list_period
 from second_brain.recall.near_misses import outside_filters, outside_period
 from second_brain.recall.question import Question, understand
+from second_brain.recall.ranking import Ranked
 from second_brain.recall.report import Report
 from second_brain.recall.router import ProviderFailedError
+from second_brain.recall.timeline import from_one_end, is_settled_by_dates, of_the_period
 from second_brain.recall.timing import timed
 
 # From each of keyword and vector search. It does not follow top_k, since confidence must not.
@@ -39,14 +45,25 @@ class Inquiry:
 
     def report(self) -> Report:
         question = self._question
-        if question.kind == "listing" and question.period:
-            report = list_period(self.request, question.period, self._search)
+        if question.kind == "listing":
+            report = self._listed()
         elif not answers(self.request, report := self._through_a_person(self._answer())):
             report = self._near_miss(report)
         return replace(report if report.result.passages else Report(report.result), provider=self.provider.name)
 
+    def _listed(self) -> Report:
+        question, filters = self._question, self.request.filters or RetrievalFilters()
+        period = question.period or Period(date.min, self._today, "most recently", relative=True)
+        listed = list_period(self.request, period, self._search, question.notes_wanted)
+        if period.relative or (listed.ranked and listed.ranked[0].hit.dated and not listed.objection):
+            return listed
+        # Nothing was written in 1969, but a note may tell of it.
+        naming = filters.model_copy(update={"exact": filters.exact or period.phrase})
+        told = self._read(replace(question, kind="overview", text=period.phrase, period=None), naming)
+        return replace(told, estimate=Estimate(max(told.confidence, NAMED_IN_TEXT))) if told.ranked else listed
+
     def _answer(self) -> Report:
-        read = self._read(self._question, self.request.filters)
+        read = self._from_one_end() or self._read(self._question, self.request.filters)
         if self.calculator is None or not read.result.passages:
             return read
         with timed(self.stages, "compute", len(read.ranked)):
@@ -81,8 +98,32 @@ class Inquiry:
         return replace(self, request=self.request.model_copy(update={"query": query, "follow_up": None}))._answer()
 
     def _read(self, question: Question, filters: RetrievalFilters | None) -> Report:
-        query = SearchQuery(question.text, _POOL[self.request.mode], question.earlier, filters, question.period)
-        return self.assessor.assess(self.request, question, self._search(query), self.stages)
+        result = self._find(question, filters)
+        if is_settled_by_dates(question, result):
+            settled = replace(question, end=None).without_time()
+            found = result if settled.text == question.text else self._find(settled, filters)
+            return self._assess(settled, of_the_period(settled, found), found.hits)
+        return self._assess(question, result)
+
+    def _from_one_end(self) -> Report | None:
+        """The latest or the earliest entry that answers, if the question asks for one."""
+        if not self._question.end or self._question.kind != "answer":
+            return None
+        question, filters = self._question.without_time(), self.request.filters or RetrievalFilters()
+        days = from_one_end(question, filters, self._today, partial(self._find, question))
+        reports = (self._assess(question, result) for result in days)
+        return next((report for report in reports if decide(self.request, report) != ReasonCode.NOTHING_RELEVANT), None)
+
+    def _assess(self, question: Question, result: SearchResult, found: Sequence[Hit] = ()) -> Report:
+        """What was found but set aside for its date is listed last."""
+        report = self.assessor.assess(self.request, question, result, self.stages)
+        read, lowest = {hit.id for hit in result.hits}, min((entry.score for entry in report.ranked), default=0)
+        aside = sorted((hit for hit in found if hit.id not in read), key=lambda hit: -hit.keyword)
+        return replace(report, ranked=[*report.ranked, *(Ranked(hit, 0, lowest - 1) for hit in aside)])
+
+    def _find(self, question: Question, filters: RetrievalFilters | None) -> SearchResult:
+        pool = _POOL[self.request.mode]
+        return self._search(SearchQuery(question.text, pool, question.earlier, filters, question.period))
 
     def _search(self, query: SearchQuery) -> SearchResult:
         with timed(self.stages, "search", 0) as stage:

@@ -8,6 +8,7 @@ from typing import Literal
 from second_brain.contracts import FollowUp
 from second_brain.language.periods import Period, find_period
 from second_brain.language.phrasing import loose_pronoun, names_in, subject_words, unnamed_things
+from second_brain.language.stretches import COUNTS
 from second_brain.language.terms import fold, stem, terms
 
 Wanted = Literal["date", "amount", "name", "place", "reason", "method", "yes_no", "thing", "keywords"]
@@ -47,6 +48,15 @@ _DEFINITION = re.compile(
 _OWN = re.compile(r"\bdid (?:i|we)\b", re.IGNORECASE)
 _WRITING = re.compile(r"\b(?:writ\w+|wrote|note[ds]?|journal|entries|jot\w*)\b", re.IGNORECASE)
 _LISTING_WORDS = frozenset("happen happened list journal entries entry work worked done jot jotted noted recap".split())
+_END = re.compile(
+    r"\b(?:(?:for )?(?:the )?(?:very )?(?:first|last) time|latest|most recent(?:ly)?|newest|earliest"
+    r"|(?:(?<=\bi )|(?<=\bwe ))(?:first|last)|(?:(?<=was my )|(?<=was our )|(?<=was the ))last)\b",
+    re.IGNORECASE,
+)
+_LAST_NOTES = re.compile(
+    rf"\b(?:last|latest|(?:most )?recent|newest) (?:(?P<count>\d{{1,3}}|{'|'.join(COUNTS)}) )?"
+    r"(?:daily |journal |diary )?(?:note|entry|(?P<several>notes|entries))\b"
+)
 
 
 @dataclass(frozen=True)
@@ -72,6 +82,11 @@ class Question:
     """The conversation's last exchange."""
     leaning: float = 0.0
     """The chance that the question leans on it."""
+    end: Literal["latest", "earliest"] | None = None
+    """Which end of the notes is asked for, and `end_phrase`, in which words."""
+    end_phrase: str = ""
+    notes_wanted: int | None = None
+    """The 2 of "my last 2 notes"."""
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -81,11 +96,28 @@ class Question:
     def at_any_time(self) -> "Question":
         return replace(self, text=self.undated if self.kind == "answer" else self.text, period=None)
 
+    def without_time(self) -> "Question":
+        """Once the notes' dates have settled the time, its words would only count as missing."""
+        text = _END.sub(" ", self.undated) if self.end else self.undated
+        text = re.sub(r"^(when was) +(?:that )?(i|we)\b", r"\1 it that \2", text, flags=re.IGNORECASE)
+        period = self.period and replace(self.period, loose=False)
+        return replace(self, text=" ".join(text.split()).replace(" ?", "?"), period=period)
+
 
 def _asks_when_written(query: str, period: Period, today: date) -> bool:
     """As "what did I write before June?" does, and "what did he do before 1990?" does not."""
     own_past = date.min < period.start and period.end < date.max and _OWN.search(query)
     return not period.loose or (period.start <= today and bool(own_past or _WRITING.search(query)))
+
+
+def _notes_wanted(query: str) -> int | None:
+    """None when the notes are to be about something, as in "my latest note on the boiler"."""
+    folded = fold(query)
+    found = _LAST_NOTES.search(folded)
+    if not found or set(subject_words(folded.replace(found[0], " "))) - _LISTING_WORDS - {"summarise", "summarize"}:
+        return None
+    count = found["count"] or ("few" if found["several"] else "one")
+    return COUNTS.get(count) or int(count)
 
 
 def understand(query: str, follow_up: FollowUp, today: date, date_order: str | None) -> Question:
@@ -97,7 +129,10 @@ def understand(query: str, follow_up: FollowUp, today: date, date_order: str | N
         undated = " ".join(re.sub(phrase, " ", query, flags=re.IGNORECASE).split()).replace(" ?", "?")
     text = undated if period and period.relative and not period.loose else query
     kind: Literal["answer", "overview", "listing"] = "answer"
-    if period and not set(subject_words(undated)) - _LISTING_WORDS and _asks_when_written(query, period, today):
+    notes_wanted = _notes_wanted(undated)
+    end = None if notes_wanted else _END.search(undated)
+    has_subject = bool(set(subject_words(undated)) - _LISTING_WORDS)
+    if notes_wanted or (period and not has_subject and _asks_when_written(query, period, today)):
         kind, text = "listing", query
     elif overview := _OVERVIEW.match(text):
         kind, text = "overview", overview[1]
@@ -123,4 +158,7 @@ def understand(query: str, follow_up: FollowUp, today: date, date_order: str | N
         defines=bool(_DEFINITION.match(folded)) or (wants == "keywords" and len(text.split()) <= 3),
         earlier=context,
         leaning=follow_up.leaning * bool(context),
+        end=end and ("earliest" if re.search("first|earliest", fold(end[0])) else "latest"),
+        end_phrase=re.sub("^(?:for )?(?:the )?(?:very )?", "", fold(end[0])) if end else "",
+        notes_wanted=notes_wanted,
     )

@@ -9,7 +9,7 @@ from datetime import timedelta
 from second_brain.contracts import FollowUp
 from second_brain.encoders.embedder import MULTILINGUAL_EMBEDDER
 from second_brain.encoders.reranker import Verdict
-from second_brain.language.periods import WRITTEN_LATER_DAYS
+from second_brain.language.periods import WRITTEN_LATER_DAYS, Period
 from second_brain.language.terms import fold, terms
 from second_brain.notes.formats import CODE_EXTENSIONS
 from second_brain.providers.protocol import Hit, SearchResult
@@ -42,16 +42,22 @@ class Ranked:
     """From 0 to 1: how surely its note is the one that the conversation was about."""
 
 
+def days_after(period: Period, hit: Hit) -> int:
+    """0 when any day that the passage covers is in the period."""
+    first = hit.date or period.start
+    return min((period.days_after(first + timedelta(day)) for day in range(hit.days)), key=abs)
+
+
 def in_period(question: Question, hit: Hit) -> bool | None:
     """Whether a passage fits the time asked about; None when there is no telling."""
     period = question.period
     if period is None or hit.date is None:
         return None
     if all(word in fold(hit.text) for word in re.findall(r"\w+", period.phrase)):
-        return None if period.relative and period.days_after(hit.date) else True
+        return None if period.relative and days_after(period, hit) else True
     looks_back = _LOOKING_BACK.search(hit.text)
     days = WRITTEN_LATER_DAYS if not looks_back else 365 if "year" in looks_back[0] else 45
-    inside = 0 <= period.days_after(hit.date) <= days
+    inside = 0 <= days_after(period, hit) <= days
     if period.loose and not inside:
         return None
     return inside if hit.dated else (period.relative and inside) or None
@@ -75,7 +81,7 @@ def fuse(hits: Sequence[Hit], match: Match, weights: Ranking, embedder: str | No
         fits_context = hit.context_keyword + meaning * hit.context_similarity
         score += question.leaning**0.5 * (weights.context * fits_context + weights.subject * subjects[hit.note])
         if question.period and hit.date and (hit.dated or question.period.relative) and in_period(question, hit):
-            score += weights.period * (0.75 if question.period.days_after(hit.date) else 1)
+            score += weights.period * (0.75 if days_after(question.period, hit) else 1)
         score -= _penalty(hit)
         ranked.append(Ranked(hit, score, score, on_subject=subjects[hit.note]))
     _sort(ranked)

@@ -58,7 +58,8 @@ class IndexWriter:
             passage_id = db.execute(
                 "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (
-                    *(note_id, position, str(passage.date), passage.dated, length, digest, *passage.place),
+                    *(note_id, position, str(passage.date), passage.dated * passage.days, length, digest),
+                    *passage.place,
                     *(passage.kind, passage.heading, passage.context, passage.repeated, passage.text, found),
                     json.dumps(passage.layout, separators=(",", ":")),
                 ),

@@ -74,7 +74,7 @@ class Quote:
             candidate_id=hit.id,
             text=text,
             origin=origin_of(hit),
-            dated=hit.dated and (question.wants == "date" or question.period is not None),
+            dated=hit.dated and hit.days == 1 and bool(question.wants == "date" or question.period or question.end),
             key=key if key in text else "",
             lines_left=left,
         )
