@@ -21,7 +21,7 @@ CAPTIONS = "1\n00:01:02,000 --> 00:01:04,000\n<i>Åse: We meet in</i>\n\n2\n00:0
 RTF = (
     r"{\rtf1\ansi\ansicpg1252{\fonttbl{\f0 Arial;}}\pard\outlinelevel0 Floor\par\pard "
     r"Caf\'e9: {\strike 40} 55 for 9 m\super 2\nosupersub .{\v unseen}\par{\listtext 3.\tab}Sand\par"
-    r"{\listtext \u9744?\tab}Oil\par\page Room\cell Cost\cell\row Hall\cell 12\cell\row"
+    r"{\listtext \u9744?\tab}Oil\par\page Room\cell Cost\cell\row\intbl Back\par hall\cell 12\cell\row"
     r"\trowd\clvmrg\cellx1\cellx2\cell 14\cell\row}"
 )
 
@@ -107,7 +107,7 @@ def test_rtf_keeps_what_its_looks_mean():
         "Floor",
         "Café: ~~40~~ 55 for 9 m².\n\n3. Sand\n- [ ] Oil",
     )
-    assert (rows_of(note), note.passages[1].place) == ([["Hall", "12"], ["Hall", "14"]], ("page", 2))
+    assert (rows_of(note), note.passages[1].place) == ([["Back hall", "12"], ["Back hall", "14"]], ("page", 2))
 
 
 def test_an_old_workbook_keeps_dates_currencies_merged_cells_and_looks():
@@ -146,6 +146,11 @@ END:VEVENT\nBEGIN:VEVENT\nDTSTART:soon\nEND:VEVENT\nBEGIN:VTODO\nSUMMARY:Book th
         text_of(note) == "Fair was cancelled: ~~Fair is on Saturday 1 June 2024 to 2 June 2024.~~\n- [ ] Book the ferry"
     )
     assert note.warnings == ("damaged events were left out: 1, the first on line 10",)
+
+
+def test_a_description_in_html_keeps_what_is_struck_out():
+    event = "BEGIN:VEVENT\nDTSTART:20240101T080000\nDESCRIPTION:Bring <s>tea</s> <b>cake</b>\nEND:VEVENT"
+    assert text_of(read("a.ics", calendar(event))).endswith("Bring ~~tea~~ cake")
 
 
 def test_captions_are_joined_into_turns_under_speaker_and_time():

@@ -27,10 +27,19 @@ AWAITS_OCR = "only pictures, waiting for OCR; `brain sync` reads it"
 # A long scan is read in several turns, each well within the limit for one document.
 _TURN_SECONDS = 15
 _UNFINISHED = "unfinished"
+_PICTURE_STARTS = (b"\x89PNG", b"\xff\xd8", b"RIFF", b"BM", b"II", b"MM")
 _WAITING = """SELECT path FROM (
     SELECT path FROM skipped WHERE reason LIKE 'only pictures%'
     UNION SELECT path FROM notes WHERE warnings LIKE '%only pictures on%' AND path NOT IN (SELECT path FROM skipped)
 ) WHERE """
+
+
+def reason_to_wait(picture: str) -> str:
+    """What is no picture by its first bytes is not worth starting OCR for."""
+    with suppress(OSError), open(picture, "rb") as file:
+        if not file.read(4).startswith(_PICTURE_STARTS):
+            return PICTURE
+    return AWAITS_OCR
 
 
 class Recogniser:

@@ -19,7 +19,7 @@ from second_brain.index.tables import get_meta
 from second_brain.indexing import retries
 from second_brain.indexing.isolation import IsolatedReader, NoteOrReason, outcome_of
 from second_brain.indexing.loading import CANNOT_BE_READ, content_digest
-from second_brain.indexing.recognising import AWAITS_OCR, Recogniser
+from second_brain.indexing.recognising import Recogniser, reason_to_wait
 from second_brain.indexing.scan import Scan, Scanner, is_placeholder
 from second_brain.indexing.signature import UNSETTLED, signature_of, signature_to_store, size_in
 from second_brain.notes.formats import LIGHT_EXTENSIONS, awaits_ocr
@@ -152,7 +152,7 @@ class Synchroniser:
         documents = []
         for path in paths:
             if awaits_ocr(path):
-                yield path, AWAITS_OCR
+                yield path, reason_to_wait(path)
             elif (
                 os.path.splitext(path)[1].lower() not in LIGHT_EXTENSIONS
                 or size_in(scan.files[path]) > _LONG_NOTE_BYTES

@@ -12,6 +12,7 @@ from dateutil.rrule import rrulestr
 from icalendar import Component, vRecur
 
 from second_brain.notes.decoding import decode
+from second_brain.notes.documents.html_content import HtmlWriter
 from second_brain.notes.documents.html_tree import parse_html
 from second_brain.notes.documents.refusals import refusing_damage, with_text
 from second_brain.notes.documents.tables import MOST_ROWS
@@ -81,7 +82,11 @@ def _spelled(day: date) -> str:
 
 def _description(entry: Any) -> str:
     text = str(entry.get("DESCRIPTION", ""))
-    return parse_html(re.sub(r"<br ?/?>|</p>|</li>", "\n", text)).text() if re.search(r"</\w+>|<br", text) else text
+    if not re.search(r"</\w+>|<br", text):
+        return text
+    builder = OutlineBuilder()
+    HtmlWriter(builder, lambda line: Place("line", line)).write(parse_html(text))
+    return builder.finish().text
 
 
 class _Writer:

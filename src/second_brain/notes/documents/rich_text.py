@@ -52,10 +52,10 @@ def read_rich_text(data: bytes) -> Outline:
 
 
 def _marked(source: str) -> str:
-    looks, merged, column = [Look()], [""], 0
+    looks, merged, column, in_cell = [Look()], [""], 0, False
 
     def mark(token: re.Match[str]) -> str:
-        nonlocal column
+        nonlocal column, in_cell
         before, word = looks[-1], token[2]
         # A row's cells are described before their text.
         if word == "trowd":
@@ -64,8 +64,12 @@ def _marked(source: str) -> str:
             merged[-1] = _MERGES[word]
         elif word == "cellx":
             merged.append("")
+        elif word in ("intbl", "pard"):
+            in_cell = word == "intbl"
+        elif in_cell and (word == "par" or token[0] == "\\\n"):
+            return _BREAK
         elif word == "row":
-            column = 0
+            column, in_cell = 0, False
         elif word == "cell":
             column += 1
             return "".join(merged[column - 1 : column]) + _CELL
