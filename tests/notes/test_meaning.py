@@ -2,6 +2,7 @@
 
 import json
 
+import docx
 import pytest
 
 from second_brain.language.markup import one_line
@@ -117,3 +118,17 @@ def test_letters_fractions_and_powers_fold_to_what_people_type():
 def test_a_camel_case_name_is_found_by_its_parts_but_asked_for_whole():
     assert set(terms("http server thumbnail")) < set(terms("parseHTTPServer, purgeStaleThumbnails"))
     assert content_words("GitHub") == ["github"]
+
+
+def test_spaces_after_the_colons_do_not_turn_rst_code_into_prose(read):
+    [passage] = read("a.rst", "Run this::  \n\n    ls -l\n").passages
+    assert [piece.kind for piece in passage.layout] == ["prose", "code"]
+
+
+def test_a_heading_with_nothing_under_it_is_text_in_word_too(shown):
+    document = docx.Document()
+    document.add_heading("Code 4471", 2)
+    document.add_heading("Car park", 2)
+    document.add_paragraph("Behind")
+    document.add_heading("Shut on Monday", 2)
+    assert shown("a.docx", document) == ["Code 4471", "Behind", "Shut on Monday"]

@@ -39,7 +39,7 @@ _ORG_KEY = re.compile(r"^[ \t]*+(?::|#\+)(?=[\w-]++: )", re.MULTILINE)
 _RST_SHIFTED = re.compile(r"(?:\\ )?:su([pb])(?:erscript|script)?:`([^`\n]{1,80})`(?:\\ )?")
 _RST_LINK = re.compile(r"(:(?:ref|doc):)?`([^`<>]{1,200}?)\s<[^`<>\s]{1,2000}>`(?(1)|__?)")
 _FIELD = re.compile(
-    r"\[(\w[\w /-]{0,40}):: *+([^\[\]\n]{0,300}+)\]|(?:^|(?<=[\s(]))(\w[\w/-]{0,40}+)::(?= )", re.MULTILINE
+    r"\[(\w[\w /-]{0,40}):: *+([^\[\]\n]{0,300}+)\]|(?:^|(?<=[\s(]))(\w[\w/-]{0,40}+)::(?= |$)", re.MULTILINE
 )
 BLOCK_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 # Logseq's, bare or embedded. One that has a label of its own is a link.

@@ -17,7 +17,7 @@ _INDENTED = r"(?:(?:[ \t]*+\n)*+(?P=indent)[ \t]++\S.*\n?)"
 _NOT_PROSE = re.compile(
     r"^(?P<indent>[ \t]*+)(?:\.\. (?:(?P<code>(?:code|code-block|sourcecode)::)"
     r"|_|(?:toctree|contents|raw|include|literalinclude|highlight|index|meta)::).*\n?"
-    rf"{_INDENTED}*+|(?!\.\. ).*::\n(?P<literal>{_INDENTED}++))",
+    rf"{_INDENTED}*+|(?!\.\. ).*::[ \t]*+\n(?P<literal>{_INDENTED}++))",
     re.MULTILINE,
 )
 _FIELD = re.compile(r"^[ \t]*+:(title|date|tags|private):(?:[ \t]++|$)(.*)", re.IGNORECASE | re.MULTILINE)
