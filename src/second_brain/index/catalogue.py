@@ -24,6 +24,8 @@ from second_brain.notes.model import HEADING_SEPARATOR
 
 PAGE_CHARACTERS = 8000
 PICTURE = "picture"
+# Programs leave these everywhere, exports included, and nobody takes them for notes.
+_OTHER_JSON = "unsupported type (.json)"
 _MOST_LISTED = 200
 _NEAREST_ON_A_PAGE = 5
 
@@ -51,6 +53,8 @@ class Catalogue:
             totals = view.totals
             skipped = [FileRemark(**row) for row in db.execute("SELECT path, reason FROM skipped ORDER BY path")]
             skipped = [remark for remark in skipped if view.may_name(remark.path)]
+            added = {str(root) for root in self._roots(db)}
+            skipped = [remark for remark in skipped if remark.reason != _OTHER_JSON or remark.path in added]
             doubted = f"SELECT path, warnings FROM notes n WHERE warnings != '' AND ({visible.sql}) ORDER BY path"
             folders = []
             for path, missing in self._roots(db).items():
@@ -85,7 +89,7 @@ class Catalogue:
         """Only what the index holds is ever returned, so no other file can be reached."""
         with self._opened(name) as (db, note):
             rows = db.execute("SELECT * FROM passages WHERE note = ? ORDER BY position", (note["id"],))
-            passages = [(row["heading"], row["text"][row["repeated"] :].lstrip()) for row in rows]
+            passages = [(_heading_of(row), row["text"][row["repeated"] :].lstrip()) for row in rows]
             headings = list(dict.fromkeys(path for path, _ in passages if path))[:_MOST_LISTED]
             if heading and fold(heading) != fold(note["title"]):
                 passages = [passage for passage in passages if _lies_under(passage[0], heading)]
@@ -175,6 +179,12 @@ class Catalogue:
             (note, note, *self._visible.values),
         )
         return [row[0] for row in rows]
+
+
+def _heading_of(passage: Any) -> str:
+    """In an export it starts with the entry's title, and says which words are a model's."""
+    author = "(written by a model)" if passage["by_model"] else ""
+    return HEADING_SEPARATOR.join(filter(None, [passage["entry"], author, passage["heading"]]))
 
 
 def _lies_under(path: str, heading: str) -> bool:

@@ -91,7 +91,7 @@ def within_filters(filters: RetrievalFilters | None, roots: Iterable[Path]) -> C
 
 
 def mentioning(phrase: str) -> Condition:
-    return _matching(("p.text", "p.heading", "n.title"), phrase_pattern(phrase))
+    return _matching(("p.text", "p.heading", "coalesce(p.entry, n.title)"), phrase_pattern(phrase))
 
 
 def _matching(columns: tuple[str, ...], pattern: str) -> Condition:

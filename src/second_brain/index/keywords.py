@@ -112,7 +112,8 @@ class KeywordSearch(TermWeights, ABC):
 
     def _texts_with(self, term: str) -> list[str]:
         """Some passages that have a term."""
-        rows = self._with(term, "n.title || ' ' || p.heading || ' ' || p.text", "ORDER BY p.id LIMIT 40")
+        written = "coalesce(p.entry, n.title) || ' ' || p.heading || ' ' || p.text"
+        rows = self._with(term, written, "ORDER BY p.id LIMIT 40")
         return [text for (text,) in rows]
 
     def _count_in_view(self, term: str) -> int:

@@ -39,9 +39,9 @@ class PreparedNote:
         rows = []
         for passage in note.passages:
             plain = plain_text(passage.text)
-            found = about + terms(f"{passage.heading} {passage.context} {plain}", note.language)
+            found = about + terms(f"{passage.title} {passage.heading} {passage.context} {plain}", note.language)
             found += block_terms(passage.text)
-            text = embedding_text(note.own_title, passage.heading, passage.context, plain)
+            text = embedding_text(passage.title or note.own_title, passage.heading, passage.context, plain)
             rows.append((" ".join(found), len(found), hashlib.blake2b(text.encode(), digest_size=12).digest()))
         return cls(path, signature, digest, replace(note, facts=Facts()), rows, fact_rows(note))
 

@@ -14,7 +14,7 @@ from second_brain.index.view import Totals
 from second_brain.storage.sqlite import MAKE_ROOM
 
 _BATCH_PER_THREAD = 32
-_NEXT = """SELECT p.id, p.digest, p.heading, p.context, p.text, n.own_title
+_NEXT = """SELECT p.id, p.digest, p.heading, p.context, p.text, coalesce(p.entry, n.own_title) AS own_title
     FROM unembedded CROSS JOIN passages p ON p.id = passage CROSS JOIN notes n ON n.id = p.note
     ORDER BY rank, passage LIMIT ?"""
 

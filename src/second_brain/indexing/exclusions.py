@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from second_brain.index.catalogue import PICTURE
-from second_brain.notes.formats import EXTENSIONS, awaits_ocr
+from second_brain.notes.formats import EXTENSIONS, awaits_ocr, is_export
 from second_brain.notes.secret_names import SECRET_NAME
 
 RULE_FILES = (".gitignore", ".brainignore", ".obsidian")
@@ -40,7 +40,7 @@ def reason_by_name(name: str, is_folder: bool) -> str | None:
     if _ANY_PATTERN.search(name):
         return next(reason for pattern, reason in _PATTERNS if pattern.search(name))
     extension = os.path.splitext(name)[1].lower()
-    if extension in EXTENSIONS or awaits_ocr(name):
+    if extension in EXTENSIONS or awaits_ocr(name) or is_export(name):
         return None
     return PICTURE if extension in _PICTURES else f"unsupported type ({extension or 'no extension'})"
 

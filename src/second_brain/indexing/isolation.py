@@ -14,11 +14,12 @@ from pathlib import Path
 from typing import IO
 
 from second_brain.index.prepared import PreparedNote
-from second_brain.indexing.loading import MEGABYTE, load_note
+from second_brain.indexing.loading import MEGABYTE, export_megabytes, load_note
 from second_brain.indexing.retries import CRASHED, TOO_SLOW
 from second_brain.notes.model import UnreadableFileError
 
 LONGEST_READ_SECONDS = 60.0
+_SECONDS_PER_EXPORTED_MEGABYTE = 3
 MOST_MEMORY = 2000 * MEGABYTE
 _LOOK_UP_SECONDS = 0.05
 NoteOrReason = PreparedNote | str
@@ -38,10 +39,11 @@ class IsolatedReader:
         """None when `give_up` came first, which says nothing against the file."""
         process = self._process or self._start()
         assert process.stdin is not None
+        seconds = LONGEST_READ_SECONDS + _SECONDS_PER_EXPORTED_MEGABYTE * export_megabytes(Path(path))
         with suppress(OSError):  # A dead process is noticed below.
-            pickle.dump((self._work, path, self._date_order), process.stdin)
+            pickle.dump((self._work, path, self._date_order, seconds), process.stdin)
             process.stdin.flush()
-        deadline = time.monotonic() + LONGEST_READ_SECONDS
+        deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
             if give_up():
                 self.close()
@@ -52,7 +54,7 @@ class IsolatedReader:
                 self.close()
                 return f"{CRASHED}; the file may be damaged"
         self.close()
-        return f"{TOO_SLOW} of {LONGEST_READ_SECONDS:g} seconds"
+        return f"{TOO_SLOW} of {seconds:g} seconds"
 
     def close(self) -> None:
         if process := self._process:
@@ -96,9 +98,9 @@ def _serve() -> None:
     with os.fdopen(os.dup(1), "wb") as outcomes, suppress(EOFError):
         os.dup2(2, 1)
         while True:
-            work, path, date_order = pickle.load(sys.stdin.buffer)
+            work, path, date_order, seconds = pickle.load(sys.stdin.buffer)
             # This ends a hang even when the indexer is no longer there to do it.
-            faulthandler.dump_traceback_later(2 * LONGEST_READ_SECONDS, exit=True)
+            faulthandler.dump_traceback_later(2 * seconds, exit=True)
             pickle.dump((work or outcome_of)(path, date_order), outcomes)
             outcomes.flush()
             faulthandler.cancel_dump_traceback_later()

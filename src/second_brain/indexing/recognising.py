@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from contextlib import closing, suppress
 from datetime import date
 from functools import partial
+from io import BytesIO
 from pathlib import Path
 
 from second_brain.contracts import IndexProgress
@@ -143,7 +144,7 @@ def _recognised(folder: Path, path: Path, date_order: str | None) -> NoteOrReaso
         if facts.st_size > LARGEST_DOCUMENT:
             return f"larger than the limit of {LARGEST_DOCUMENT // MEGABYTE} MB"
         signature, data = signature_to_store(facts), file.read()
-    digest, is_pdf = content_digest(data), path.suffix.lower() == ".pdf"
+    digest, is_pdf = content_digest(BytesIO(data)), path.suffix.lower() == ".pdf"
     folder.mkdir(mode=0o700, exist_ok=True)
     kept, deadline = folder / f"{digest.hex()}.json", time.monotonic() + _TURN_SECONDS
     _, pages = _load(kept)

@@ -59,7 +59,8 @@ class Synchroniser:
                 return True
             if not signature.endswith(UNSETTLED):
                 return False
-            settled, digest = signature_to_store(facts), content_digest(Path(path).read_bytes())
+            with open(path, "rb") as file:
+                settled, digest = signature_to_store(facts), content_digest(file)
         except OSError:
             return True
         with self._index.read() as db:

@@ -1,12 +1,14 @@
 """Which reader takes which kind of file."""
 
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Generator
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from typing import Any, BinaryIO
 
-from second_brain.notes.model import Outline
+from second_brain.notes.model import Entry, Outline
 
 CODE_EXTENSIONS = frozenset(
     ".py .js .mjs .jsx .ts .tsx .java .kt .scala .c .h .cpp .cc .hpp .cs .go .rs .rb .php .swift .dart .lua .pl .r .jl "
@@ -37,6 +39,14 @@ _READERS = {
     "documents.notebook.read_notebook": ".ipynb",
     "documents.mail.read_mail": ".eml",
 }
+# These take the open file, and are chosen by its whole name. Apple Mail's is `Inbox.mbox/mbox`.
+_EXPORT_READERS = {
+    "exports.mailbox.read_mailbox": re.compile(r"(?:.*\.)?mbox", re.IGNORECASE),
+    "exports.evernote.read_evernote": re.compile(r".*\.enex", re.IGNORECASE),
+    "exports.assistants.read_conversations": re.compile(r"conversations(?:[-_ ]?\(?[\d-]+\)?)?\.json", re.IGNORECASE),
+}
+ExportReader = Callable[[BinaryIO, str | None], Generator[Entry, None, None]]
+"""Its second argument is the `date_order` setting."""
 _BY_EXTENSION = {extension: name for name, extensions in _READERS.items() for extension in extensions.split()}
 EXTENSIONS = frozenset(_BY_EXTENSION)
 # These are read in the indexing process. Documents are read in one of their own, which may hang or crash.
@@ -55,6 +65,23 @@ def awaits_ocr(name: str) -> bool:
 
 
 def reader_for(extension: str) -> Callable[[bytes], Outline]:
-    module, _, function = _BY_EXTENSION[extension.lower()].rpartition(".")
-    reader: Callable[[bytes], Outline] = getattr(import_module(f"second_brain.notes.{module}"), function)
+    reader: Callable[[bytes], Outline] = _imported(_BY_EXTENSION[extension.lower()])
     return reader
+
+
+def is_export(name: str) -> bool:
+    return any(pattern.fullmatch(name) for pattern in _EXPORT_READERS.values())
+
+
+def export_reader_for(name: str, file: BinaryIO) -> ExportReader | None:
+    """None for a file that is one note. Only its first lines tell a chat from other text."""
+    if name.lower().endswith(".txt"):
+        from second_brain.notes.exports.whatsapp import is_chat, read_chat
+
+        return read_chat if is_chat(name, file) else None
+    return next((_imported(reader) for reader, pattern in _EXPORT_READERS.items() if pattern.fullmatch(name)), None)
+
+
+def _imported(name: str) -> Any:
+    module, _, function = name.rpartition(".")
+    return getattr(import_module(f"second_brain.notes.{module}"), function)

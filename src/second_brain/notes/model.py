@@ -117,6 +117,26 @@ class Outline:
     """Org's, each with its line of dates. Any of them may be a task."""
 
 
+class Part(NamedTuple):
+    """What was written at one time, by a person or by a model."""
+
+    outline: Outline
+    date: datetime.date | None = None
+    generated: bool = False
+
+
+class Entry(NamedTuple):
+    """One message, note or conversation of an export."""
+
+    line: int
+    title: str = ""
+    parts: Sequence[Part] = ()
+    has_facts: bool = False
+    """Whether its tasks and tables are the person's own, to be counted."""
+    left_out: str = ""
+    """Why it cannot be read."""
+
+
 @dataclass(frozen=True)
 class Passage:
     text: str
@@ -132,6 +152,11 @@ class Passage:
     layout: tuple[Piece, ...] = ()
     days: int = 1
     """How many days it covers from its date on: more than one in a weekly or monthly note."""
+    title: str = ""
+    """Its entry's, in an export. It is cited in place of the note's."""
+    part: int = 0
+    """Which part of an export it lies in. A section never leaves its part."""
+    generated: bool = False
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,13 @@ _LONGEST_QUOTE = 80
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 _FENCE = re.compile(r"[ \t>]*+(`{3,}+(?!.*`)|~~~|#\+(?:begin|end)_(?:src|example))", re.IGNORECASE)
 _INLINE_CODE = re.compile(r"`[^`\n]++`")
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,30}-----\s++(?:[\w-]{1,40}:.{0,200}+\s++){0,3}[A-Za-z0-9+/=]{20}"
+)
+
+
+def holds_private_key(text: str) -> bool:
+    return _PRIVATE_KEY.search(text) is not None
 
 
 def is_declared_private(outline: Outline) -> bool:

@@ -19,19 +19,16 @@ from second_brain.notes.links import find_links, find_tags, tag_name
 from second_brain.notes.model import HEADING_SEPARATOR, Facts, Note, Outline, Passage, Place, UnreadableFileError
 from second_brain.notes.own_date import own_date
 from second_brain.notes.passages import cut_passages
-from second_brain.notes.privacy import is_declared_private, stray_mark
+from second_brain.notes.privacy import holds_private_key, is_declared_private, stray_mark
 from second_brain.notes.structure import line_offsets
 
-_PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,30}-----\s++(?:[\w-]{1,40}:.{0,200}+\s++){0,3}[A-Za-z0-9+/=]{20}"
-)
 _NOTION_ID = re.compile(r" [0-9a-f]{32}$")
 
 
 def read_note(path: PurePath, data: bytes | Outline, file_date: date, date_order: str | None = None) -> Note:
     """Raises UnreadableFileError when the file is refused."""
     outline = data if isinstance(data, Outline) else reader_for(path.suffix)(data)
-    if _PRIVATE_KEY.search(outline.text):
+    if holds_private_key(outline.text):
         raise UnreadableFileError("likely a secret: it holds a private key")
     if _NOTION_ID.search(path.stem):
         outline.properties = notion_properties(outline.text) | outline.properties

@@ -53,8 +53,8 @@ _SECTION_REACH = 50
 _FOLLOW_UP_REACH = 6
 # A block that is referred to may refer to another, or to itself.
 _REFERENCE_DEPTH = 2
-COLUMNS = """p.*, n.path, n.signature, n.title, n.own_title, n.language, n.aliases, n.speakers, n.generated,
-    n.private, n.digest AS note_digest,
+COLUMNS = """p.*, n.path, n.signature, coalesce(p.entry, n.title) AS title, n.own_title, n.language, n.aliases,
+    n.speakers, (n.generated OR p.by_model) AS generated, n.private, n.digest AS note_digest,
     (SELECT max(position) + 1 FROM passages WHERE note = n.id) AS note_passages"""
 T = TypeVar("T", bound=Tables)
 
@@ -187,11 +187,11 @@ class IndexProvider(ABC, Generic[T]):
     def _section(self, row: Any) -> list[Hit]:
         """Empty if the note has changed since the row was read, or the index has failed: the passage still stands."""
         query = f"""SELECT {COLUMNS} FROM notes n CROSS JOIN passages p ON p.note = n.id WHERE n.path = ?
-            AND n.digest = ? AND p.heading = ? AND p.position BETWEEN ? AND ? ORDER BY p.position"""
+            AND n.digest = ? AND p.part = ? AND p.heading = ? AND p.position BETWEEN ? AND ? ORDER BY p.position"""
         near = (row["position"] - _SECTION_REACH, row["position"] + _SECTION_REACH)
         try:
             with self._index.read() as db:
-                rows = db.execute(query, (row["path"], row["note_digest"], row["heading"], *near))
+                rows = db.execute(query, (row["path"], row["note_digest"], row["part"], row["heading"], *near))
                 hits = [_found(passage, self.name).hit for passage in rows]
                 self._resolve_references(db, hits)
                 return hits

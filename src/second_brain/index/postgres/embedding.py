@@ -33,7 +33,7 @@ def embed_batch(postgres: "Postgres", embedders: EmbedderChoice, ids: list[int])
     with space.read() as db:
         identity, language = get_meta(db, "embedder"), Totals.read(db).language
         rows = db.execute(
-            """SELECT p.id, p.heading, p.context, p.text, n.own_title FROM unembedded
+            """SELECT p.id, p.heading, p.context, p.text, coalesce(p.entry, n.own_title) AS own_title FROM unembedded
             JOIN passages p ON p.id = passage JOIN notes n ON n.id = p.note WHERE passage = ANY(?)""",
             (ids,),
         ).fetchall()

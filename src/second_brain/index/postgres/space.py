@@ -65,6 +65,7 @@ CREATE TABLE grids (
     lines text, cells text, decimal_mark text);
 CREATE INDEX ON grids (note)
 """
+_EXPORTS = "ALTER TABLE passages ADD entry text, ADD part integer DEFAULT 0, ADD by_model boolean DEFAULT false"
 
 
 class NamedRow:
@@ -131,6 +132,7 @@ class Space:
                 [f"CREATE SCHEMA {self._schema}", enter, *_SCHEMA.split(";")],
                 [enter, "ALTER TABLE passages ADD layout text"],
                 [enter, *_FACTS.split(";")],
+                [enter, _EXPORTS],
             ]
             self._postgres.migrate(self._schema, migrations)
             self._migrated = True

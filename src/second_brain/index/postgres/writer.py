@@ -16,7 +16,8 @@ from second_brain.index.tables import get_meta
 _NOTE = (
     "path, signature, digest, extension, title, own_title, language, aliases, speakers, private, generated, warnings"
 )
-_PASSAGE = "position, date, dated, length, digest, unit, number, kind, heading, context, repeated, text, terms, layout"
+_PASSAGE = """position, date, dated, length, digest, unit, number, kind, heading, context, repeated, text, terms,
+    layout, entry, part, by_model"""
 _OF_A_NOTE = ("names", "tags", "links", *FACT_COLUMNS)
 
 

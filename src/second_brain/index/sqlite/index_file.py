@@ -43,7 +43,7 @@ CREATE TABLE grids (
 CREATE INDEX grids_by_note ON grids (note);
 CREATE TABLE passages (
     id INTEGER PRIMARY KEY, note INTEGER REFERENCES notes ON DELETE CASCADE, position, date TEXT, dated,
-    length, digest, unit, number, kind, heading, context, repeated, text, terms, layout);
+    length, digest, unit, number, kind, heading, context, repeated, text, terms, layout, entry, part, by_model);
 CREATE INDEX passages_by_note ON passages (note, position);
 CREATE INDEX passages_by_digest ON passages (digest);
 CREATE INDEX passages_by_date ON passages (dated, date, note);

@@ -56,12 +56,13 @@ class IndexWriter:
         for position, (passage, row, vector) in enumerate(zip(note.passages, prepared.rows, vectors, strict=True)):
             found, length, digest = row
             passage_id = db.execute(
-                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (
                     *(note_id, position, str(passage.date), passage.dated * passage.days, length, digest),
                     *passage.place,
                     *(passage.kind, passage.heading, passage.context, passage.repeated, passage.text, found),
                     json.dumps(passage.layout, separators=(",", ":")),
+                    *(passage.title or None, passage.part, passage.generated),
                 ),
             ).lastrowid
             assert passage_id is not None
