@@ -13,7 +13,7 @@ import pytest
 
 from second_brain import Brain, BrainError, MCPServer, NotFoundError
 from second_brain.mcp_server.protocol import build_server
-from second_brain.recall import orchestrator
+from second_brain.recall import inquiry
 from tests.stand_ins.council_script import Script
 from tests.stand_ins.plans import step, writing
 
@@ -130,7 +130,7 @@ def test_a_limited_caller_sees_the_same_whether_hidden_notes_exist_or_not(
     monkeypatch.setenv("SECOND_BRAIN_RUN_PLANS", "true")
     # Smaller than these vaults, so that what is cut off on the way counts too.
     monkeypatch.setattr("second_brain.index.sqlite.vectors.SHORTEST_SHORTLIST", 1)
-    monkeypatch.setitem(orchestrator._POOL, "fast", 3)
+    monkeypatch.setitem(inquiry._POOL, "fast", 3)
     seed = os.environ.get("PRIVACY_SEED", "") + store + hiding
     dice = random.Random(seed)
     visible = vault(dice, "open", 16, PLACES, 2026) | facts(dice, "open", PLACES, "£")

@@ -74,7 +74,7 @@ def test_a_wrong_option_gets_one_line_and_status_2(run, command, options, messag
         (["ask"], "Missing argument 'QUESTION'."),
         (["ask", "a" * 4001, "--json"], "query: String should have at most 4000 characters"),
         (["ask", "lease", "-c", "--session", "a"], "Give --continue or --session, not both."),
-        (["aks"], "No such command 'aks'. Did you mean 'ask'?"),
+        (["aks"], "No such command 'aks'. Did you mean 'tasks', 'ask'?"),
     ],
 )
 def test_wrong_usage_gets_one_line_and_status_2(run, arguments, message):

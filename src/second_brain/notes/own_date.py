@@ -40,6 +40,7 @@ _IN_PATH = [
     )
 ]
 _TOP_LINES = 6
+_DAYS_OF_A_WEEK = 7
 _LABELLED = re.compile(r"^[-*_> ]*(?:date|dated|created|written|meeting date|datum|fecha)[*_ ]*:[:*_ ]*(.+)", re.I)
 _AROUND_A_DATE = re.compile(rf"\b(?:{_WEEKDAY}|the|at|[ap]m)\b|\d\d?:\d\d(?::\d\d)?(?:[ap]m)?|[\W_]")
 
@@ -56,6 +57,8 @@ def own_date(outline: Outline, name: str, path: PurePath, order: str | None) -> 
     values = {re.sub(r"[-_ ]", "", key.lower()): v for key, v in outline.properties.items() if isinstance(v, str)}
     in_folders = "/".join([*path.parts[-4:-1], name])
     title, named = values.get("title", ""), _in_path(name)
+    # "14 March 2024" has a month's name in it, and is a day's.
+    named = None if named and named.length > _DAYS_OF_A_WEEK and _exact(name, order) else named
     for text in (*(values.get(key, "").strip() for key in _KEYS), name, "/".join([*path.parts[-3:-1], name])):
         if day := stamped_day(text) or _since_1970(text):
             # The note of a week is about all of it, whichever day it was begun on.
