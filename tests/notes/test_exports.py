@@ -148,5 +148,7 @@ def test_a_source_has_its_entrys_title_and_says_who_wrote_it(database, request, 
     write("package.json", "{}")
     with Brain() as brain:
         assert brain.add(notes).skipped == []
-        source = brain.chat("bake the loaf").sources[0]
+        reply = brain.chat("bake the loaf")
+    source = reply.sources[0]
+    assert "conversations.json:1  Bread  (written by a model)" in reply.response_text
     assert (source.title, source.date, source.generated) == ("Bread", date(2026, 3, 2), True)

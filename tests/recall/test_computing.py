@@ -5,6 +5,7 @@ from datetime import datetime
 import pytest
 
 from second_brain import Brain
+from second_brain.errors import InvalidInputError
 from tests.conftest import isolate
 
 NOW = datetime(2026, 9, 16, 12)
@@ -26,6 +27,7 @@ NOTES = {
     "Spending.md": SPENDING,
     "Runs.csv": "date,route,km\n2026-06-01,Canal,5.5\n2026-06-08,Moor,12\n2026-07-02,Canal,6.5\n",
     "Trips.csv": "date,destination,miles\n01/02/2026,Depot,10\n03/04/2026,Depot,12\n05/06/2026,Office,7\n",
+    "Visits.csv": "date,event\n2026-01-05,Dentist\n2026-06-10,Dentist\n2026-07-01,Optician\n2027-01-12,Dentist\n",
     "Books/Moths.md": "---\nauthor: Una Roy\nrating: 5\nstatus: finished\n---\n# Moths\n\nLovely.\n",
     "Books/Locks.md": "---\nrating: 2\nstatus: finished\n---\n# Locks\n\nDull.\n",
     "Books/Peat.md": "---\nauthor: Ivo Penn\nrating: 5\nstatus: finished\n---\n# Peat\n\nDamp but good.\n",
@@ -91,6 +93,8 @@ def test_a_total_leads_with_the_result_and_shows_its_working(talk, household):
         ("Which category did I spend the most on?", "pets"),
         ("How many books have I finished?", "3"),
         ("Which books have a rating of 5?", "Moths and Peat"),
+        ("Which books are not by Una Roy?", "Gulls, Locks and Peat"),
+        ("When did I last go to the dentist?", "2026-06-10"),
         ("When is my manager's birthday?", "1978-03-22"),
     ],
 )
@@ -148,6 +152,11 @@ def test_filters_limit_the_rows(talk):
     reply = talk("How much did I spend on pets in total?", filters={"since": "2026-05-01"})
     assert reply.answer == "£514.00"
     assert "within your filters" in reply.response_text
+
+
+def test_where_refuses_a_comparison(talk):
+    with pytest.raises(InvalidInputError, match="brain query"):
+        talk("books", filters={"where": ["rating>=4"]})
 
 
 def test_two_hops_find_who_and_cite_both(talk):

@@ -88,6 +88,14 @@ class RetrievalFilters(Contract):
         return self._unsorted() != RetrievalFilters()
 
     @model_validator(mode="after")
+    def _only_equality(self) -> Self:
+        if compared := next(
+            (test for test in self.where if test.partition("=")[0].rstrip()[-1:] in ("<", ">", "!")), None
+        ):
+            raise ValueError(f"where takes key=value; for a comparison such as {compared!r}, use `brain query`")
+        return self
+
+    @model_validator(mode="after")
     def _dates_in_order(self) -> Self:
         if self.since and self.until and self.since > self.until:
             raise ValueError(f"since ({self.since}) is after until ({self.until})")

@@ -15,7 +15,8 @@ def with_whole_section(reply: PlannerResponse, read_note: ReadNote) -> PlannerRe
         return reply
     try:
         first = read_note(best.path, best.heading or None, 1)
-        if first.pages > _MOST_PAGES:
+        # An entry of an export has a title of its own, and the other entries are no part of it.
+        if first.pages > _MOST_PAGES or first.title != best.title:
             return reply
         pages = [first, *(read_note(best.path, best.heading or None, page) for page in range(2, first.pages + 1))]
     except BrainError:

@@ -53,7 +53,8 @@ def _quotations(findings: Findings, excerpts: Sequence[Excerpt]) -> tuple[list[s
         lines = [_quoted(excerpt, number, f"- {excerpt.origin.title}:") for number, excerpt in enumerate(excerpts, 1)]
         return [lead, *lines, *["There are more notes; `brain search` lists them."] * findings.more_notes], excerpts
     first, older = excerpts[0], findings.superseded
-    lines = [_quoted(first, 1, remark=f" (written {_day(first)})" * bool(first.dated or older))]
+    when = "on" if (first.origin.path or "").lower().endswith(".ics") else "written"
+    lines = [_quoted(first, 1, remark=f" ({when} {_day(first)})" * bool(first.dated or older))]
     if older:
         replaced = f"a note of {_day(older)}" if older.dated else "an undated note"
         return [*lines, _quoted(older, 2, f"This replaces {replaced}:")], [first, older]

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from second_brain.contracts import ContextCandidate, Location, Origin, Source
 from second_brain.contracts.context_packet import option_label
 from second_brain.index.paths import as_published, is_foreign
+from second_brain.notes.formats import is_export
 from second_brain.providers.protocol import Hit
 
 
@@ -41,7 +42,8 @@ def place_of(origin: Origin) -> str:
     file = "/".join(as_published(origin.path).parts[-2:]) if origin.path else origin.title
     if location := origin.location:
         file += f":{location.line}" if location.line else f", {location}"
-    return "  ".join(filter(None, [file, origin.heading, "(written by a model)" if origin.generated else ""]))
+    entry = origin.title * bool(origin.path and is_export(as_published(origin.path).name))
+    return "  ".join(filter(None, [file, entry, origin.heading, "(written by a model)" if origin.generated else ""]))
 
 
 def option_labels(title: str, heading: str, path: str | None) -> list[str]:

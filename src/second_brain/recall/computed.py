@@ -60,4 +60,5 @@ def _passage_with(spot: Spot, reading: Reading, provider: IndexProvider[Any]) ->
     number = relation.snapshot.property_lines.get((spot.path, key), 1) if relation.kind == "notes" else spot.number
     title = relation.snapshot.notes[spot.path].title
     hit = provider.passage_at(spot.path, number) or Hit(spot.path, provider.name, "", title, spot.path)
-    return replace(hit, place=Place(hit.place.unit if hit.place else "line", number))
+    heading = hit.heading if relation.kind == "notes" else spot.heading
+    return replace(hit, heading=heading, place=Place(hit.place.unit if hit.place else "line", number))

@@ -11,6 +11,7 @@ DAY, NEXT = "2025-01-05", "2025-01-06"
             f"- [ ] Pay ⏫ 🔁 every week ⏳ {DAY} 📅 {NEXT} #home",
             [("Pay #home", "open", NEXT, DAY, None, "high")],
         ),
+        ("a.md", f"- [ ] Pay (due {NEXT})\n- [ ] Ring Due: {DAY}", [("Pay", "open", NEXT), ("Ring", "open", DAY)]),
         ("a.md", f"1. [x] Pay 🆔 a1 ➕ {DAY} ✅ {NEXT}", [("Pay", "done", None, None, NEXT)]),
         ("a.md", f"- [ ] Pay [due:: [[{DAY}]]] [repeat:: daily] [who:: Bo]", [("Pay (who: Bo)", "open", DAY)]),
         ("a.md", "- [-] A\n\t- [/] B\n\n> [!todo]\n> - [X] C", [("A", "cancelled"), ("B", "open"), ("C", "done")]),

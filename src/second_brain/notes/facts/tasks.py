@@ -27,6 +27,7 @@ _START = re.compile(
     rf"[ \t>]*+(?:(?:(?:[-*+]|\d{{1,9}}[.)])[ \t]++)*+{_BOX}|(?:[-+]|\*++) ++(?:#++ )?(?P<word>[\w-]++))[ \t]++(?=\S)"
 )
 _DATED = re.compile(r"([📅📆🗓⏳⌛🛫✅➕❌])\ufe0f? *+((?:\[\[)?[\d./-]{6,10}(?:\]\])?)")
+_IN_WORDS = re.compile(r"(?i)\(?\bdue:? (\d{4}-\d\d-\d\d)\b\)?")
 _STAMPED = re.compile(r"\b(DEADLINE|SCHEDULED|CLOSED): *+[<\[](\d{4}-\d\d-\d\d)[^>\]\n]{0,60}+[>\]]")
 _DATE_NAMES = {
     "due": "📅 📆 🗓 DEADLINE due deadline",
@@ -60,7 +61,9 @@ def find_tasks(outline: Outline, lines: list[int], date_order: str | None) -> li
             continue
         written = item[start.end() :]
         given = {key: one_line(value) for key, value, _ in find_fields(written)}
-        given |= dict(_DATED.findall(written) + _STAMPED.findall(written))
+        given |= dict(
+            [("due", day) for day in _IN_WORDS.findall(written)] + _DATED.findall(written) + _STAMPED.findall(written)
+        )
         due, scheduled, done = (_day(given, names, date_order, outline) for names in _DATE_NAMES.values())
         priority = next((name for mark, name in _PRIORITIES.items() if mark in written), given.get("priority", ""))
         line = block.place.number if block.place else bisect_right(lines, block.start)
@@ -104,5 +107,5 @@ def _words(written: str) -> str:
     for key, value, span in reversed(list(find_fields(written))):
         kept = "" if key in TASK_FIELDS else f"({key}: {value})"
         written = written[: span.start] + kept + written[span.stop :]
-    text = _STAMPED.sub("", _DATED.sub("", _MARKS.sub("", written)))
+    text = _STAMPED.sub("", _DATED.sub("", _IN_WORDS.sub("", _MARKS.sub("", written))))
     return one_line(_ORG_TAGS.sub(lambda tags: " ".join(f"#{tag}" for tag in tags[1].split(":") if tag), text))

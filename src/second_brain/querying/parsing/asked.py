@@ -64,6 +64,11 @@ class Asked:
         told = any(self.words[at].text in ("list", "show") and not self.words[at].old for at in self.at("list"))
         return told and len(self.turns) > 1 and not self.cues.keys() & OPERATIONS - {"list", "which"}
 
+    def denies(self, at: int) -> bool:
+        """Whether "not" or its like stands before a word, with only small words between."""
+        cues = (cue for cue in self.at("not") if cue < at and self.words[cue].text != "no")
+        return any(at - cue <= 3 and not any(word.weight for word in self.words[cue + 1 : at]) for cue in cues)
+
     def has(self, text: str) -> bool:
         return f" {' '.join(_WORD.findall(fold(text)))} " in f" {' '.join(word.text for word in self.words)} "
 

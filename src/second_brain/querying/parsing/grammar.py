@@ -1,6 +1,7 @@
 """Every reading that a question's words allow: some conditions, then one thing to do with the rows."""
 
 from collections.abc import Iterator
+from datetime import date
 from itertools import product
 from typing import Literal
 
@@ -16,6 +17,7 @@ _BEAM = 30
 _SELECTIONS = 9
 _LEAST_LINK = 0.2
 _MOST_PICKED = 10
+_PAST_TENSE = ("did", "was", "were", "had")
 Direction = Literal["up", "down"]
 _ENDS: tuple[tuple[Direction, str], ...] = (("up", "most"), ("down", "least"))
 _BUCKETS: tuple[Literal["month", "year"], ...] = ("month", "year")
@@ -24,7 +26,8 @@ _BUCKETS: tuple[Literal["month", "year"], ...] = ("month", "year")
 def conditions_of(links: Links) -> list[Condition]:
     asked, values = links.asked, of_values(links)
     values += of.either([c for c in values if c.kind != "one of several"], asked)
-    found = [*values, *(denial for condition in values for denial in of.negated(condition, asked))]
+    found = [condition for condition in values if not asked.denies(min(condition.used))]
+    found += [denial for condition in values for denial in of.negated(condition, asked)]
     found += [*of.of_periods(links), *of.of_numbers(links), *of.of_presence(links), *of.of_signs(links)]
     return found + list(of.of_tasks(links) if links.relation.kind == "tasks" else ())
 
@@ -134,8 +137,20 @@ def _extremes(
         *product(in_time, _directions(links, "first", "last", "next")),
     ]
     for (by, direction), limit in product(dict.fromkeys(orders), _limits(links, selection)):
+        timed = by or next(iter(dates), None)
+        among = _past(links, selection, timed) if timed and direction == "up" else selection
         for target in dict.fromkeys([*targets, by or targets[0]]):
-            yield Reading(selection, "top", target, by, direction=direction, limit=limit)
+            yield Reading(among, "top", target, by, direction=direction, limit=limit)
+
+
+def _past(links: Links, selection: Selection, by: Column) -> Selection:
+    """The last time that a thing was done is not one that is only planned."""
+    asked, relation = links.asked, links.relation
+    if by.typing.type != "date" or not any(word.text in _PAST_TENSE for word in asked.words):
+        return selection
+    past = of.during(by, date.min, asked.today, "given", {})
+    rows = selection.rows & relation.rows_where(past.sql)
+    return selection if rows in (0, selection.rows) else Selection(relation, (*selection.conditions, past), rows)
 
 
 def _groups(
