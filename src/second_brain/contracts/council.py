@@ -133,6 +133,7 @@ class ConversationSession(Contract):
     status: CouncilStatus = "clarifying"
     request: str = ""
     context: str = ""
+    options: list[str] = Field(default_factory=list, description="The courses to choose among, if it is a choice.")
     interactive: bool = True
     depth: Depth = "normal"
     most_cycles: int = 1
@@ -148,7 +149,8 @@ class ConversationSession(Contract):
         """Every note that any turn quotes, even in a debate that a new answer has voided."""
         sources = [source for turn in self.turns for source in turn.data.get("sources", [])]
         sources += [a["source"] for turn in self.turns for a in turn.data.get("assumptions", []) if a["source"]]
-        return {source["path"] for source in sources if source["path"]}
+        # A query's rows come from many notes.
+        return {path for source in sources for path in [source["path"], *source.get("paths", [])] if path}
 
 
 class Brief(Contract):

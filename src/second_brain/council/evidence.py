@@ -8,9 +8,11 @@ from typing import Any
 from second_brain.contracts import FollowUp, RetrievalFilters, RetrievalRequest, RetrievalResponse, Source
 from second_brain.contracts.council import ConversationSession
 from second_brain.council.engine import participants
+from second_brain.council.rows import rows_of
 from second_brain.language.markup import LINK, WIKILINK, one_line
 from second_brain.language.terms import words
 from second_brain.notes.links import find_links, link_name
+from second_brain.querying.note_tables import NoteTables
 from second_brain.recall.citation import sources_of
 
 _SURE_ENOUGH_TO_ASSUME = 0.7
@@ -26,12 +28,19 @@ _LEADS = 3
 _SHORTEST_LEAD = 15
 _OWN = 3
 _READ_FIRST = 4
+_A_SEARCH = 900
 # Of each main note, and again for each persona's own passages.
 _CHARACTERS = {"brief": 600, "normal": 1200, "deep": 2400}
 
 
 class Evidence:
-    def __init__(self, recall: Callable[[RetrievalRequest], RetrievalResponse], is_visible: Callable[[str], bool]):
+    def __init__(
+        self,
+        recall: Callable[[RetrievalRequest], RetrievalResponse],
+        is_visible: Callable[[str], bool],
+        tables: NoteTables,
+    ) -> None:
+        self.tables = tables
         self._recall = recall
         self._is_visible = is_visible
 
@@ -75,6 +84,15 @@ class Evidence:
             order = [*common[:_READ_FIRST], *(source.id for source in own), *common[_READ_FIRST:]]
             evidence[persona.name] = [list(sources).index(key) + 1 for key in order]
         return {"sources": [source.model_dump(mode="json") for source in sources.values()], "evidence": evidence}
+
+    def search(self, text: str, known: Sequence[Source]) -> list[Source]:
+        """The best few passages that are not among `known`."""
+        seen = {source.id for source in known}
+        return _fitted((s for s in self._search(text) if s.id not in seen and s.score >= _ON_THE_SUBJECT), _A_SEARCH)
+
+    def query(self, sql: str) -> Source:
+        """A SELECT's rows. Raises InvalidInputError for SQL that is wrong, refused or over a limit."""
+        return rows_of(self.tables, sql)
 
     def may_show(self, session: ConversationSession) -> bool:
         """Whether every note that the session quotes is within this caller's sight."""
