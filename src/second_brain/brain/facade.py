@@ -149,13 +149,20 @@ class Brain(Planning, Querying):
         return model.name if model else None
 
     def read_note(
-        self, path: PathName, heading: str | None = None, page: int = 1, *, passage: str | None = None
+        self,
+        path: PathName,
+        heading: str | None = None,
+        page: int = 1,
+        *,
+        passage: str | None = None,
+        compact: bool = False,
     ) -> NotePage:
         """A page of an indexed note, found by path, name or alias.
 
-        With `passage`, a source's text, it is the page from `page` on that holds most of it.
+        With `passage`, a source's text, it is the page from `page` on that holds most of it. `compact` pages are
+        smaller, for an MCP host.
         """
-        best = self._library.read_note(os.fspath(path), heading, page)
+        best = self._library.read_note(os.fspath(path), heading, page, compact)
         # By lines, since a passage may repeat a table's header from an earlier page, or have been edited since.
         lines = {line.strip() for line in (passage or "").splitlines()}
 
@@ -165,7 +172,7 @@ class Brain(Planning, Querying):
         for later in range(page + 1, best.pages + 1):
             if not missing_from(best):
                 break
-            best = min(best, self._library.read_note(best.path, heading, later), key=missing_from)
+            best = min(best, self._library.read_note(best.path, heading, later, compact), key=missing_from)
         return best
 
     def related(self, path: PathName, top_k: int = 5) -> RelatedNotes:

@@ -1,5 +1,6 @@
 """Looks notes up by name: their text, their links, and the counts that `status` shows."""
 
+import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -23,6 +24,8 @@ from second_brain.notes.links import link_name
 from second_brain.notes.model import HEADING_SEPARATOR
 
 PAGE_CHARACTERS = 8000
+# As JSON. With a note's links it has to fit what an MCP host hands its model.
+_COMPACT_PAGE_CHARACTERS = 6000
 PICTURE = "picture"
 # Programs leave these everywhere, exports included, and nobody takes them for notes.
 _OTHER_JSON = "unsupported type (.json)"
@@ -85,7 +88,7 @@ class Catalogue:
             query = f"SELECT 1 FROM notes n WHERE path = ? AND ({self._visible.sql})"
             return db.execute(query, (path, *self._visible.values)).fetchone() is not None
 
-    def read_note(self, name: str, heading: str | None, page: int) -> NotePage:
+    def read_note(self, name: str, heading: str | None, page: int, compact: bool = False) -> NotePage:
         """Only what the index holds is ever returned, so no other file can be reached."""
         with self._opened(name) as (db, note):
             rows = db.execute("SELECT * FROM passages WHERE note = ? ORDER BY position", (note["id"],))
@@ -96,7 +99,7 @@ class Catalogue:
                 if not passages:
                     known = "; ".join(headings[:20]) or "none"
                     raise NotFoundError(f"{note['title']} has no heading {heading!r}. Its headings: {known}.")
-            pages = _pages(passages)
+            pages = _pages(passages, compact)
             if not 1 <= page <= len(pages):
                 raise InvalidInputError(f"page must be from 1 to {len(pages)} (got {page})")
             related = self._related(db, note, _NEAREST_ON_A_PAGE)
@@ -192,10 +195,14 @@ def _lies_under(path: str, heading: str) -> bool:
     return wanted.join([HEADING_SEPARATOR] * 2) in fold(path).join([HEADING_SEPARATOR] * 2)
 
 
-def _pages(passages: list[tuple[str, str]]) -> list[str]:
+def _pages(passages: list[tuple[str, str]], compact: bool) -> list[str]:
     pages, current = [""], ""
     for heading, text in passages:
-        if pages[-1] and len(pages[-1]) + len(text) > PAGE_CHARACTERS:
+        if compact:
+            is_full = len(json.dumps([pages[-1], heading, text], ensure_ascii=False)) > _COMPACT_PAGE_CHARACTERS
+        else:
+            is_full = len(pages[-1]) + len(text) > PAGE_CHARACTERS
+        if pages[-1] and is_full:
             pages.append("")
             current = ""
         if heading and heading != current:

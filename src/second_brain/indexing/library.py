@@ -159,9 +159,9 @@ class Library:
         with self._in_scope():
             return self._indexer.mending(self._catalogue.status)
 
-    def read_note(self, name: str, heading: str | None, page: int) -> NotePage:
+    def read_note(self, name: str, heading: str | None, page: int, compact: bool = False) -> NotePage:
         with self.fresh(None):
-            return self._indexer.mending(lambda: self._catalogue.read_note(name, heading, page))
+            return self._indexer.mending(lambda: self._catalogue.read_note(name, heading, page, compact))
 
     def related(self, name: str, count: int) -> RelatedNotes:
         with self.fresh(None):

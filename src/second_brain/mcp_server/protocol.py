@@ -1,6 +1,7 @@
 """Puts the tools and prompts on the official SDK's server."""
 
 import inspect
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,13 +12,11 @@ import anyio
 from mcp.server import mcpserver as sdk
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.server.request_state import RequestStateSecurity
-from mcp.types import InputRequiredResult, Tool, ToolAnnotations
+from mcp.types import CallToolResult, InputRequiredResult, TextContent, Tool, ToolAnnotations
 from pydantic import BaseModel, ValidationError
 
 from second_brain.contracts import (
     CouncilResponse,
-    IndexStatus,
-    NotePage,
     PlannerResponse,
     PlanReview,
     QueryResult,
@@ -32,6 +31,8 @@ from second_brain.mcp_server.council_tools import QUESTIONS, PersonaList
 from second_brain.mcp_server.elicitation import converse
 from second_brain.mcp_server.forms import Arguments, Dialogue
 from second_brain.mcp_server.progress import progress_to
+from second_brain.mcp_server.schemas import for_hosts
+from second_brain.mcp_server.sizes import CutNotePage, CutStatus
 from second_brain.mcp_server.task_tools import APPROVALS
 from second_brain.mcp_server.tools import MCPServer
 
@@ -65,9 +66,9 @@ class _Offer:
 _OFFERS = {
     "chat": _Offer(PlannerResponse),
     "recall_search": _Offer(RetrievalResponse),
-    "read_note": _Offer(NotePage),
+    "read_note": _Offer(CutNotePage),
     "query_notes": _Offer(QueryResult),
-    "status": _Offer(IndexStatus),
+    "status": _Offer(CutStatus),
     "remember": _Offer(SavedNote, writes=True),
     "council_consult": _Offer(CouncilResponse, slow=True),
     "council_discuss": _Offer(CouncilResponse, slow=True, dialogue=QUESTIONS),
@@ -93,10 +94,12 @@ class _Server(sdk.MCPServer[Any]):
 
     async def list_tools(self) -> list[Tool]:
         self._start_indexing()
-        return await super().list_tools()
+        tools = await super().list_tools()
+        return [tool.model_copy(update={"input_schema": for_hosts(tool.input_schema)}) for tool in tools]
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
-        for tool in await self.list_tools():
+        self._start_indexing()
+        for tool in await super().list_tools():
             if tool.name == name:
                 _refuse_unknown_arguments(tool, arguments)
         try:
@@ -148,10 +151,14 @@ def _as_tool(
     begin = partial(call, method)
     go_on = partial(call, partial(dialogue.continues_in, tools)) if dialogue and dialogue.continues_in else begin
 
-    async def tool(mcp_request: sdk.Context[Any, Any], **arguments: Any) -> BaseModel | InputRequiredResult:
+    async def tool(mcp_request: sdk.Context[Any, Any], **arguments: Any) -> CallToolResult | InputRequiredResult:
         with progress_to(mcp_request.report_progress):
             result = await (converse(mcp_request, begin, go_on, arguments, dialogue) if dialogue else begin(arguments))
-        return result if isinstance(result, InputRequiredResult) else offer.output.model_validate(result)
+        if isinstance(result, InputRequiredResult):
+            return result
+        # The SDK would indent it, and fill in every default that a compact result leaves out.
+        text = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
+        return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=result)
 
     offer.output.model_rebuild()
     signature = inspect.signature(method)
