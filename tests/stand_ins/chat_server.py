@@ -1,4 +1,4 @@
-"""Loopback stand-ins for chat services, speaking Anthropic's Messages API or OpenAI's chat completions.
+"""Loopback stand-ins for chat services, speaking Anthropic's Messages API, OpenAI's chat completions or Ollama's chat.
 
     with ChatServer("anthropic") as server:
         os.environ.update(server.environment)
@@ -92,7 +92,7 @@ class Request:
         """The JSON Schema that the reply must fit; None for plain text."""
         anthropic = self.body.get("output_config", {}).get("format", {})
         openai = self.body.get("response_format", {}).get("json_schema", {})
-        return anthropic.get("schema") or openai.get("schema")
+        return anthropic.get("schema") or openai.get("schema") or self.body.get("format")
 
     def _said_by(self, role: str) -> str:
         return "\n\n".join(_text_of(each["content"]) for each in self.body["messages"] if each["role"] == role)
@@ -110,7 +110,7 @@ class ChatServer:
 
     def __init__(
         self,
-        protocol: Literal["anthropic", "openai"],
+        protocol: Literal["anthropic", "openai", "ollama"],
         respond: Callable[[Request], Any] | None = None,
         *,
         delay: float = 0,
@@ -121,6 +121,8 @@ class ChatServer:
         """Seconds that every reply takes, on top of its own delay."""
         self.models = [LOCAL_MODEL]
         """What is listed at /v1/models, and at Ollama's /api/tags."""
+        self.model_facts: dict[str, Any] = {}
+        """Added to each model at /v1/models, and to Ollama's /api/show."""
         self.remote_hosts: dict[str, str] = {}
         """By name, the models that Ollama would pass on to another host."""
         self.tags_status = 200
@@ -191,9 +193,11 @@ class _Handler(BaseHTTPRequestHandler):
         models = self.server.chat.models
         hosts = {name: {"remote_host": host} for name, host in self.server.chat.remote_hosts.items()}
         listings = {
-            "/v1/models": {"object": "list", "data": [{"id": name} for name in models]},
+            "/v1/models": {"object": "list", "data": [{"id": name, **self.server.chat.model_facts} for name in models]},
             "/api/tags": {"models": [{"name": name, "model": name, **hosts.get(name, {})} for name in models]},
         }
+        if self.server.chat.protocol == "ollama":
+            listings["/api/version"] = {"version": "0.24.0"}
         if self.server.chat.protocol == "anthropic" and self.headers["Authorization"] != f"Bearer {KEY}":
             self._fail(failure(401, "invalid API key"))
         elif self.path == "/api/tags" and self.server.chat.tags_status != 200:
@@ -206,6 +210,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         route, render = _PROTOCOLS[self.server.chat.protocol]
+        if (self.server.chat.protocol, self.path) == ("ollama", "/api/show"):
+            facts = {"general.architecture": "qwen3", "qwen3.context_length": 40_960}
+            return self._send(Reply(), {"model_info": facts, **self.server.chat.model_facts})
         if self.path.partition("?")[0] != route:
             return self._fail(failure(404, "no such route"))
         request = Request(body, {name.lower(): value for name, value in self.headers.items()})
@@ -266,4 +273,19 @@ def _chat_completion(request: Request, reply: Reply) -> dict[str, Any]:
     }
 
 
-_PROTOCOLS = {"anthropic": ("/v1/messages", _message), "openai": ("/v1/chat/completions", _chat_completion)}
+def _ollama_chat(request: Request, reply: Reply) -> dict[str, Any]:
+    return {
+        "model": request.model,
+        "message": {"role": "assistant", "content": reply.text, "thinking": reply.thinking},
+        "done": True,
+        "done_reason": "length" if reply.stop == "cut_off" else "stop",
+        "prompt_eval_count": reply.input_tokens,
+        "eval_count": reply.output_tokens,
+    }
+
+
+_PROTOCOLS = {
+    "anthropic": ("/v1/messages", _message),
+    "openai": ("/v1/chat/completions", _chat_completion),
+    "ollama": ("/api/chat", _ollama_chat),
+}

@@ -27,6 +27,7 @@ def prompt_for(session: ConversationSession, slot: Slot) -> Prompt:
         material=[*passages[:kept], *_openings(session), *passages[kept:]],
         task="\n\n".join(filter(None, task)),
         most_output_tokens=_OUTPUT_TOKENS[session.depth],
+        abridgeable=_positions(session).split("\n"),
     )
 
 

@@ -4,8 +4,9 @@ import json
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
@@ -15,11 +16,8 @@ from second_brain.llm.endpoint import Endpoint, endpoint_for
 from second_brain.llm.fitting import Call, fit
 from second_brain.llm.parsing import parse, without_thinking
 from second_brain.llm.pricing import price
-from second_brain.llm.prompt import Completion, Prompt, Usage
+from second_brain.llm.prompt import Completion, Prompt, Reply, Usage
 from second_brain.llm.retries import AttemptError, with_retries
-
-if TYPE_CHECKING:
-    from second_brain.llm.wire import Reply
 
 T = TypeVar("T")
 
@@ -50,6 +48,8 @@ class ChatModel:
         self._endpoint = endpoint
         self._attempts = attempts
         self._doubt: str | None = None
+        self._learned: dict[str, Any] = {}
+        self._alone = threading.Lock()
         with _lock:
             server = (endpoint.host, endpoint.concurrency)
             self._places = _places.setdefault(server, threading.Semaphore(endpoint.concurrency))
@@ -77,7 +77,7 @@ class ChatModel:
             ChatModelError: attempts ran out or cannot help. If the last reply was rejected, the ValueError that
                 rejected it is the `__cause__`.
         """
-        exchange = _Exchange(self._endpoint, self._send, prompt, output, check)
+        exchange = _Exchange(self._as_known, self._send, prompt, output, check)
         return with_retries(exchange.attempt, self._endpoint, self._attempts)
 
     def cost_of(self, input_tokens: int, output_tokens: int) -> float | None:
@@ -90,11 +90,23 @@ class ChatModel:
 
         load_sdk(self._endpoint)
 
-    def _send(self, call: Call, schema: dict[str, Any] | None) -> tuple["Reply", Usage]:
+    def _as_known(self) -> Endpoint:
+        """The server is asked each time, since it may have been loading, or been started again with other options."""
+        from second_brain.llm.discovery import as_served
+
+        return replace(as_served(self._endpoint), **self._learned)
+
+    def _send(self, endpoint: Endpoint, call: Call, schema: dict[str, Any] | None) -> tuple[Reply, Usage]:
         from second_brain.llm.wire import send
 
-        with self._places:
-            reply = send(self._endpoint, call, schema)
+        with self._places, self._alone if self._learned.get("shares_context") else nullcontext():
+            try:
+                reply = send(endpoint, call, schema)
+            except AttemptError as failure:
+                self._learned |= failure.lesson
+                raise
+        if _shows_thinking(reply):
+            self._learned.setdefault("thinks", True)
         usage = Usage(reply.input_tokens, reply.output_tokens, self.cost_of(reply.input_tokens, reply.output_tokens))
         with _lock:
             self.usage += usage
@@ -102,13 +114,19 @@ class ChatModel:
         return reply, usage
 
 
+def _shows_thinking(reply: Reply) -> bool:
+    """Some servers keep the thinking to themselves, and all that shows is an allowance spent on nothing."""
+    text = reply.text.strip()
+    return reply.thought or without_thinking(text) != text or (reply.cut_off and not text)
+
+
 class _Exchange(Generic[T]):
     """The attempts at one prompt. Each is told what was wrong with the reply before."""
 
     def __init__(
         self,
-        endpoint: Endpoint,
-        send: Callable[[Call, dict[str, Any] | None], tuple["Reply", Usage]],
+        endpoint: Callable[[], Endpoint],
+        send: Callable[[Endpoint, Call, dict[str, Any] | None], tuple[Reply, Usage]],
         prompt: Prompt,
         output: type[T],
         check: Callable[[T], None] | None,
@@ -117,21 +135,40 @@ class _Exchange(Generic[T]):
         self._schema = output.model_json_schema() if issubclass(output, BaseModel) else None
         self._usage = Usage()
         self._correction = self._rejected = ""
+        self._lessons: set[str] = set()
+
+    def attempt(self) -> Completion[T]:
+        while True:
+            endpoint = self._endpoint()
+            try:
+                return self._ask(endpoint)
+            except AttemptError as failure:
+                news = {name for name, value in failure.lesson.items() if getattr(endpoint, name) != value}
+                if news <= self._lessons:
+                    raise
+                self._lessons |= news
+
+    def _ask(self, endpoint: Endpoint) -> Completion[T]:
+        prompt = self._prompt
         if self._schema and endpoint.protocol == "openai":
             # A local server holds the model to the schema without showing it what the fields mean.
             shown = json.dumps(self._schema, ensure_ascii=False, separators=(",", ":"))
-            self._prompt = replace(prompt, system=f"{prompt.system}\n\nReply with JSON that fits this schema:\n{shown}")
-
-    def attempt(self) -> Completion[T]:
-        call = fit(self._prompt, self._endpoint, correction=self._correction, rejected=self._rejected)
-        reply, usage = self._send(call, self._schema)
+            prompt = replace(prompt, system=f"{prompt.system}\n\nReply with JSON that fits this schema:\n{shown}")
+        call = fit(prompt, endpoint, correction=self._correction, rejected=self._rejected)
+        reply, usage = self._send(endpoint, call, self._schema)
         self._usage += usage
         if reply.refused:
             raise AttemptError("the model refused the request", "Reword it, or use another model.", fatal=True)
         if reply.cut_off:
             self._prompt = replace(self._prompt, most_output_tokens=2 * self._prompt.most_output_tokens)
             self._correction, self._rejected = "Your last reply was cut off. Reply again, more briefly.", ""
-            raise AttemptError(f"the reply was cut off at {call.most_output_tokens:,} tokens")
+            cause = f"the reply was cut off at {call.most_output_tokens:,} tokens"
+            if not _shows_thinking(reply):
+                raise AttemptError(cause)
+            advice = "Give the server a larger context, or use a model that thinks less." * bool(
+                endpoint.context_tokens
+            )
+            raise AttemptError(f"{cause}, thinking included", advice, lesson={"thinks": True})
         text = without_thinking(reply.text)
         try:
             value = parse(text, self._output)

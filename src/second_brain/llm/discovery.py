@@ -1,7 +1,9 @@
-"""Asks a server which models it has, and where they run. No tokens are spent and no notes are sent."""
+"""Asks a server about its models: where they run, and what they can take. No tokens are spent, and no notes sent."""
 
 import os
+import re
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,6 +15,8 @@ from second_brain.llm.endpoint import Endpoint, is_loopback, runs_in_ollamas_clo
 _OLLAMA_PORT = 11434
 _OLLAMA_SECONDS = 2.0
 _SERVER_SECONDS = 10.0
+# What Ollama is asked for, and twice that for a model that thinks. Each token of it takes the server's memory.
+_OLLAMA_CONTEXT = 8192
 _NO_SUCH_ROUTE = (404, 405, 501)
 _NO_LISTING = (httpx2.HTTPError, httpx2.InvalidURL, ValueError, LookupError, TypeError, AttributeError)
 
@@ -23,7 +27,7 @@ def listed_models(endpoint: Endpoint) -> list[str]:
     Raises:
         ChatModelError: it cannot be reached, or does not accept the key.
     """
-    url, headers = f"{endpoint.url}/models", _headers(endpoint)
+    url, headers = f"{endpoint.url}/models", endpoint.headers
     if endpoint.protocol == "anthropic":
         url = f"{endpoint.url}/v1/models?limit=1000"
         headers["anthropic-version"] = "2023-06-01"
@@ -46,7 +50,7 @@ def why_remote(endpoint: Endpoint) -> str | None:
     if endpoint.remote:
         return "it is remote"
     try:
-        response = _get(f"{endpoint.url.removesuffix('/v1')}/api/tags", _headers(endpoint), _SERVER_SECONDS)
+        response = _get(f"{endpoint.root}/api/tags", endpoint.headers, _SERVER_SECONDS)
     except (httpx2.HTTPError, httpx2.InvalidURL):
         return "its server cannot be reached to say where it runs"
     # llama.cpp answers to any name, may imitate Ollama's list, and refuses everything while it loads.
@@ -62,6 +66,46 @@ def why_remote(endpoint: Endpoint) -> str | None:
         if named := [model for model in models if _tagged(model["name"]) == _tagged(endpoint.model)]:
             return "Ollama passes it on to another host" if any(map(_is_passed_on, named)) else None
     return "its server does not list it, so it may run elsewhere"
+
+
+def as_served(endpoint: Endpoint) -> Endpoint:
+    """With what the person's own server says of the model. A context size in the settings stands."""
+    if not endpoint.is_own:
+        return endpoint
+    seconds = min(_SERVER_SECONDS, endpoint.timeout)
+    with suppress(*_NO_LISTING):
+        listing = _get(f"{endpoint.url}/models", endpoint.headers, seconds)
+        for model in listing.json()["data"]:
+            # vLLM's field, and then llama.cpp's, which answers to any name if it has one model.
+            context = model.get("max_model_len") or (model.get("meta") or {}).get("n_ctx")
+            if context and (model["id"] == endpoint.model or len(listing.json()["data"]) == 1):
+                return _with_context(endpoint, context)
+        if listing.headers.get("server") != "llama.cpp":
+            return _as_ollama_serves(endpoint, seconds)
+    return endpoint
+
+
+def _as_ollama_serves(endpoint: Endpoint, seconds: float) -> Endpoint:
+    """Raises one of _NO_LISTING for any other server."""
+    _get(f"{endpoint.root}/api/version", endpoint.headers, seconds).json()["version"]
+    shown = httpx2.post(
+        f"{endpoint.root}/api/show",
+        json={"model": endpoint.model},
+        headers=endpoint.headers,
+        timeout=seconds,
+        trust_env=not is_loopback(endpoint.url),
+    ).json()
+    facts, thinks = shown["model_info"], "thinking" in shown.get("capabilities", ())
+    trained = facts[f"{facts['general.architecture']}.context_length"]
+    in_modelfile = re.search(r"^num_ctx\s+(\d+)", shown.get("parameters", ""), re.MULTILINE)
+    wanted = int(in_modelfile[1]) if in_modelfile else _OLLAMA_CONTEXT * (2 if thinks else 1)
+    # Ollama gives no more than the model was trained for, and would cut the prompt without a word.
+    context = min(_with_context(endpoint, wanted).context_tokens or wanted, trained)
+    return replace(endpoint, is_ollama=True, thinks=thinks, context_tokens=context)
+
+
+def _with_context(endpoint: Endpoint, tokens: int) -> Endpoint:
+    return endpoint if endpoint.is_context_set else replace(endpoint, context_tokens=int(tokens))
 
 
 def ollama_address() -> str:
@@ -98,10 +142,6 @@ def _is_passed_on(model: dict[str, Any]) -> bool:
 
 def _tagged(name: str) -> str:
     return (name if ":" in name.rpartition("/")[2] else f"{name}:latest").lower()
-
-
-def _headers(endpoint: Endpoint) -> dict[str, str]:
-    return {"authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
 
 
 def _get(url: str, headers: dict[str, str], seconds: float) -> httpx2.Response:

@@ -11,6 +11,7 @@ from second_brain.errors import ChatModelError
 
 DEFAULT_MODEL = "claude-sonnet-5-5"
 _ANTHROPIC_URL = "https://api.anthropic.com"
+_AZURE = (".azure.com", ".azure.us", ".azure.cn", ".azure-api.net")
 _LONGEST_TIMEOUT = 86_400.0
 
 
@@ -37,6 +38,25 @@ class Endpoint:
     context_tokens: int | None
     concurrency: int
     timeout: float
+    is_own: bool = False
+    """The person's own server, which is asked what it can do."""
+    is_context_set: bool = False
+    is_ollama: bool = False
+    thinks: bool = False
+    """The model may reason before it answers, out of the same allowance as the answer."""
+    has_newer_limit: bool = False
+    """`max_completion_tokens`. Local servers may ignore it, and OpenAI's reasoning models refuse `max_tokens`."""
+    shares_context: bool = False
+    """Requests at the same time would have to fit in the context together."""
+
+    @property
+    def root(self) -> str:
+        """Where a server has the routes that are not OpenAI's."""
+        return self.url.removesuffix("/v1")
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"authorization": f"Bearer {self.key}"} if self.key else {}
 
     @property
     def host(self) -> str:
@@ -89,6 +109,10 @@ def _is_claude(model: str) -> bool:
     return model.startswith("claude-")
 
 
+def _is_azure(url: str) -> bool:
+    return url.startswith("https") and (urlsplit(url).hostname or "").endswith(_AZURE) and ".cloudapp." not in url
+
+
 def _anthropic(settings: Settings, model: str | None, key: str) -> Endpoint:
     # Somebody who forgot the address of a local model has not agreed to send notes to Anthropic.
     if model and not _is_claude(model):
@@ -100,7 +124,8 @@ def _anthropic(settings: Settings, model: str | None, key: str) -> Endpoint:
 
 def _compatible(settings: Settings, base_url: str, model: str, key: str | None) -> Endpoint:
     url = _checked_url(base_url, "SECOND_BRAIN_BASE_URL")
-    url += "" if urlsplit(url).path else "/v1"
+    if not urlsplit(url).path:
+        url += "/openai/v1" if _is_azure(url) else "/v1"
     remote = not is_loopback(url) or runs_in_ollamas_cloud(model)
     is_own = not runs_in_ollamas_cloud(model) and (is_loopback(url) or urlsplit(url).scheme == "http")
     return _endpoint("openai", model, url, key, remote, _OWN_SERVER if is_own else _SERVICE, settings)
@@ -117,15 +142,21 @@ def _endpoint(
 ) -> Endpoint:
     # A context size set for a local server says nothing about a persona's Claude.
     is_configured_server = protocol == "openai" or not settings.base_url
+    context_tokens = settings.context_tokens if is_configured_server else None
     endpoint = Endpoint(
         protocol=protocol,
         model=model,
         url=url,
         key=key.strip() if key else None,
         remote=remote,
-        context_tokens=(settings.context_tokens if is_configured_server else None) or defaults.context_tokens,
+        context_tokens=context_tokens or defaults.context_tokens,
         concurrency=settings.model_concurrency or defaults.concurrency,
         timeout=min(settings.model_timeout or defaults.timeout, _LONGEST_TIMEOUT),
+        is_own=defaults is _OWN_SERVER,
+        is_context_set=context_tokens is not None,
+        # A deployment's name says nothing of its model, and room that is not used costs nothing.
+        thinks=defaults is _SERVICE,
+        has_newer_limit=urlsplit(url).hostname == "api.openai.com" or _is_azure(url),
     )
     # The HTTP library would quote such a key in its error.
     if endpoint.key is not None and not (endpoint.key and endpoint.key.isascii() and endpoint.key.isprintable()):

@@ -15,6 +15,18 @@ class Prompt:
     task: str
     material: Sequence[str] = ()
     most_output_tokens: int = 2000
+    abridgeable: Sequence[str] = ()
+    """Lines of the task that must all be seen, but whose ends a small context may cut, the longest first."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    input_tokens: int
+    output_tokens: int
+    cut_off: bool
+    refused: bool = False
+    thought: bool = False
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ class AttemptError(Exception):
         fatal: trying again cannot help.
         retry_after: the seconds that the server asked for.
         loading: the server is still loading its model, which uses up no attempt.
+        lesson: the fields of the endpoint that this shows to be otherwise. Learning them uses up no attempt.
     """
 
     def __init__(
@@ -36,12 +37,14 @@ class AttemptError(Exception):
         fatal: bool = False,
         retry_after: float | None = None,
         loading: bool = False,
+        lesson: dict[str, bool] | None = None,
     ) -> None:
         super().__init__(" ".join(cause.split()).rstrip("."))
         self.advice = advice
         self.fatal = fatal
         self.retry_after = retry_after
         self.loading = loading
+        self.lesson = lesson or {}
 
 
 def with_retries(attempt: Callable[[], T], endpoint: Endpoint, attempts: int) -> T:

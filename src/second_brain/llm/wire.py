@@ -1,41 +1,29 @@
-"""One request through pydantic-ai, and what its failures mean. Importing this takes seconds."""
+"""One request to a chat model's server. Importing this takes seconds."""
 
 import asyncio
 import ssl
 import threading
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
-from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request
-from pydantic_ai.messages import ModelRequest, ModelResponse, TextPart
+from pydantic_ai.messages import ModelRequest, TextPart, ThinkingPart
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 
-from second_brain.llm.endpoint import DEFAULT_MODEL, Endpoint, is_loopback
+from second_brain.llm.endpoint import Endpoint, is_loopback
+from second_brain.llm.failures import error_within, explained
 from second_brain.llm.fitting import Call
-from second_brain.llm.retries import AttemptError
+from second_brain.llm.grammar import for_grammar
+from second_brain.llm.ollama import ollama_reply
+from second_brain.llm.prompt import Reply
 from second_brain.llm.stopping import unless_stopped
 
 _CONNECT_SECONDS = 10.0
-_LONGEST_QUOTE = 300
-_PASSING_STATUSES = (408, 409, 429)
 # The SDKs import their parts on first use, in cycles that can deadlock between threads.
 _importing = threading.Lock()
-
-
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    input_tokens: int
-    output_tokens: int
-    cut_off: bool
-    refused: bool
 
 
 def send(endpoint: Endpoint, call: Call, schema: dict[str, Any] | None) -> Reply:
@@ -48,19 +36,11 @@ def send(endpoint: Endpoint, call: Call, schema: dict[str, Any] | None) -> Reply
     try:
         if _has_running_loop():
             with ThreadPoolExecutor(1) as elsewhere:
-                response = elsewhere.submit(asyncio.run, request).result()
-        else:
-            response = asyncio.run(request)
+                return elsewhere.submit(asyncio.run, request).result()
+        return asyncio.run(request)
     except Exception as error:  # A body in the wrong shape raises anything at all inside the library.
         # The library's error is left out of the traceback, since a server may quote the key in it.
-        raise _explained(error, endpoint) from None
-    return Reply(
-        text="".join(part.content for part in response.parts if isinstance(part, TextPart)),
-        input_tokens=response.usage.input_tokens,
-        output_tokens=response.usage.output_tokens,
-        cut_off=response.finish_reason == "length",
-        refused=response.finish_reason == "content_filter",
-    )
+        raise explained(error, endpoint) from None
 
 
 def load_sdk(endpoint: Endpoint) -> None:
@@ -76,19 +56,49 @@ def _has_running_loop() -> bool:
     return True
 
 
-async def _request(endpoint: Endpoint, call: Call, schema: dict[str, Any] | None) -> ModelResponse:
+async def _request(endpoint: Endpoint, call: Call, schema: dict[str, Any] | None) -> Reply:
+    if endpoint.protocol == "openai":
+        schema = for_grammar(schema)
+    hidden_errors = []
+
+    async def look_inside(response: httpx2.Response) -> None:
+        await response.aread()
+        if error := error_within(response, endpoint):
+            hidden_errors.append(error)
+
+    async with _http_client(endpoint) as http:
+        if endpoint.protocol == "openai":
+            http.event_hooks = {"response": [look_inside]}
+        try:
+            return await (ollama_reply if endpoint.is_ollama else _library_reply)(endpoint, call, schema, http)
+        finally:
+            # Whatever was made of such a body, half an answer or a parsing error, this is the cause.
+            if hidden_errors:
+                raise hidden_errors[-1]
+
+
+async def _library_reply(
+    endpoint: Endpoint, call: Call, schema: dict[str, Any] | None, http: httpx2.AsyncClient
+) -> Reply:
     parameters = ModelRequestParameters()
     if schema:
         reply = OutputObjectDefinition(schema, name="reply")
         parameters = ModelRequestParameters(output_mode="native", output_object=reply)
-    async with _http_client(endpoint) as http:
-        return await model_request(
-            _model(endpoint, http),
-            [ModelRequest.user_text_prompt(call.user, instructions=call.system or None)],
-            model_settings={"max_tokens": call.most_output_tokens, "request_timeout": endpoint.timeout},
-            model_request_parameters=parameters,
-            instrument=False,
-        )
+    response = await model_request(
+        _model(endpoint, http),
+        [ModelRequest.user_text_prompt(call.user, instructions=call.system or None)],
+        model_settings={"max_tokens": call.most_output_tokens, "request_timeout": endpoint.timeout},
+        model_request_parameters=parameters,
+        instrument=False,
+    )
+    return Reply(
+        text="".join(part.content for part in response.parts if isinstance(part, TextPart)),
+        input_tokens=response.usage.input_tokens,
+        output_tokens=response.usage.output_tokens,
+        cut_off=response.finish_reason == "length",
+        refused=response.finish_reason == "content_filter",
+        thought=any(isinstance(part, ThinkingPart) for part in response.parts),
+    )
 
 
 def _http_client(endpoint: Endpoint) -> httpx2.AsyncClient:
@@ -137,68 +147,7 @@ def _compatible(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
         supports_json_schema_output=True,
         # The library would cut <think> tags out of the middle of an answer too, so it gets tags that never occur.
         thinking_tags=("\0<", "\0>"),
-        # Ollama ignores the newer name for the limit, and OpenAI's own models refuse the older one.
-        openai_chat_supports_max_completion_tokens=urlsplit(endpoint.url).hostname == "api.openai.com",
+        openai_chat_supports_max_completion_tokens=endpoint.has_newer_limit,
     )
     provider = OpenAICompatibleProvider("compatible", openai_client=client)
     return OpenAIChatModel(endpoint.model, provider=provider, profile=profile)
-
-
-def _explained(error: Exception, endpoint: Endpoint) -> AttemptError:
-    if isinstance(error, exceptions.ModelHTTPError):
-        return _explained_status(error, endpoint)
-    if isinstance(error, exceptions.ModelRequestTimeout):
-        return AttemptError(f"no reply within {endpoint.timeout:g} s", "SECOND_BRAIN_MODEL_TIMEOUT allows longer.")
-    if isinstance(error, exceptions.ModelConnectionError):
-        advice = "Check the network and the address." if endpoint.remote else "Check that the server is running."
-        return AttemptError(f"the connection failed ({_quote(_root_cause(error), endpoint)})", advice)
-    if isinstance(error, exceptions.UserError | exceptions.ModelRequestRejectedError):
-        return AttemptError(_quote(error, endpoint), fatal=True)
-    return AttemptError(f"the server's answer could not be read ({_quote(error, endpoint)})", "Check its address.")
-
-
-def _explained_status(error: exceptions.ModelHTTPError, endpoint: Endpoint) -> AttemptError:
-    status, said = error.status_code, _quote(_message_in(error.body), endpoint)
-    detail = f"(HTTP {status}: {said})" if said else f"(HTTP {status})"
-    if isinstance(error, exceptions.ModelQuotaExceededError) or status == 402:
-        return AttemptError(f"the account's credit or quota is used up {detail}", fatal=True)
-    if status in (401, 403):
-        return AttemptError(f"the key was not accepted {detail}", f"Check {endpoint.key_setting}.", fatal=True)
-    # The library does not know llama.cpp's wording.
-    if isinstance(error, exceptions.ModelContextWindowExceededError) or (status == 400 and "context size" in said):
-        advice = "Set SECOND_BRAIN_CONTEXT_TOKENS to the model's context size, or lower."
-        return AttemptError(f"the prompt is too long {detail}", advice, fatal=True)
-    if isinstance(error, exceptions.ModelNotFoundError) or status == 404:
-        if endpoint.protocol == "anthropic":
-            advice = f"Set SECOND_BRAIN_MODEL to a current one; the default is {DEFAULT_MODEL}."
-            return AttemptError(f"the model is unknown or retired {detail}", advice, fatal=True)
-        advice = "Check SECOND_BRAIN_MODEL and SECOND_BRAIN_BASE_URL; `brain doctor` lists the server's models."
-        return AttemptError(f"the server has no such model or route {detail}", advice, fatal=True)
-    if status < 500 and status not in _PASSING_STATUSES:
-        return AttemptError(f"the request was rejected {detail}", fatal=True)
-    cause = {429: "the rate limit was reached", 503: "the server is unavailable", 529: "the service is overloaded"}
-    return AttemptError(
-        f"{cause.get(status, 'the server failed')} {detail}",
-        "Try again later.",
-        retry_after=error.retry_after,
-        loading=status == 503 and "loading" in said.lower(),
-    )
-
-
-def _message_in(body: object) -> object:
-    while isinstance(body, Mapping) and (inner := body.get("error") or body.get("message") or body.get("detail")):
-        body = inner
-    return body or ""
-
-
-def _root_cause(error: BaseException) -> object:
-    while deeper := error.__cause__ or error.__context__:
-        error = deeper
-    return str(error) or type(error).__name__
-
-
-def _quote(said: object, endpoint: Endpoint) -> str:
-    """A server's words as one short, printable line, without the key."""
-    text = str(said).replace(endpoint.key, "[key]") if endpoint.key else str(said)
-    line = "".join(filter(str.isprintable, " ".join(text.split())))
-    return line if len(line) <= _LONGEST_QUOTE else line[:_LONGEST_QUOTE] + "…"
