@@ -22,6 +22,8 @@ class ToolType(StrEnum):
     REMEMBER = "remember"
     SUBPLAN = "subplan"
     MCP = "mcp"
+    QUERY = "query"
+    READ_NOTE = "read_note"
 
 
 class TaskIntent(Contract):
@@ -34,6 +36,10 @@ class TaskIntent(Contract):
     task_id: str = Field(default_factory=lambda: str(uuid.uuid4()))
 
 
+def _is_unset(value: object) -> bool:
+    return value is None
+
+
 class Step(Contract):
     model_config = ConfigDict(extra="forbid")
 
@@ -43,6 +49,13 @@ class Step(Contract):
     expected_output: dict[str, Any] = Field(default_factory=dict, description="A JSON Schema.")
     timeout: float = Field(300, gt=0, le=86_400, description="In seconds.")
     dependencies: list[str] = Field(default_factory=list)
+    # Left out when not set, so that a plan without them keeps the fingerprint under which it was shown.
+    for_each: list[Any] | str | None = Field(
+        None, exclude_if=_is_unset, description="A list, or a reference to one. The step runs once for each ${item}."
+    )
+    when: str | None = Field(
+        None, exclude_if=_is_unset, description="A reference. If it is false or empty, the step is skipped."
+    )
 
 
 class ExecutionPlan(Contract):

@@ -8,14 +8,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from second_brain.config import Settings, make_private_folder
 from second_brain.contracts import (
     CouncilRequest,
     CouncilResponse,
+    NotePage,
     Participant,
     PlannerResponse,
+    QueryResult,
     RetrievalRequest,
     Source,
 )
@@ -61,6 +63,7 @@ if TYPE_CHECKING:
     from second_brain.tasks.running.access import Access
     from second_brain.tasks.running.runs import Runs
 
+T = TypeVar("T")
 PathName = str | os.PathLike[str]
 _LONGEST_GOAL_SEARCHED = 1000
 _PASSAGES_FOR_A_PLAN = 8
@@ -246,6 +249,7 @@ class Parts:
             return self._runs
 
     def access_for_runs(self, library: Library) -> "Access":
+        from second_brain.querying.guarded import notes_behind, run_select
         from second_brain.tasks.running.access import Access
 
         def for_models(scope: Scope) -> Scope:
@@ -266,6 +270,19 @@ class Parts:
                 reply = Planner(self.recall(scope), ConversationStore()).chat(query)
             return with_whole_section(reply, library.read_note)
 
+        def in_scope(scope: Scope, read: Callable[[], T]) -> T:
+            found = self.indexer.mending(read)
+            self._anchors.confirm(scope)
+            return found
+
+        def query(scope: Scope, sql: str) -> QueryResult:
+            with library.fresh(None):
+                return in_scope(scope, lambda: run_select(self.tables(scope), sql))
+
+        def read_note(scope: Scope, name: str, heading: str | None) -> NotePage:
+            with library.fresh(None):
+                return in_scope(scope, lambda: self._catalogue(scope).whole_note(name, heading))
+
         def council(scope: Scope, request: str) -> CouncilResponse:
             call = CouncilRequest._checked(request=request, interactive=False)
             with library.fresh(None):
@@ -281,8 +298,12 @@ class Parts:
             model=self.chat_model,
             for_models=for_models,
             visibility=self.visibility,
+            hidden=lambda scope: set() if scope == Scope() else in_scope(scope, self._catalogue(scope).hidden),
             search=search,
             research=research,
+            query=query,
+            notes_behind=lambda scope, sql: in_scope(scope, lambda: notes_behind(self.tables(scope), sql)),
+            read_note=read_note,
             council=council,
             remember=lambda text, title, private: library.remember(text, title, [], generated=True, private=private),
             protected_folders=protected_folders,

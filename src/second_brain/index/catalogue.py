@@ -88,18 +88,24 @@ class Catalogue:
             query = f"SELECT 1 FROM notes n WHERE path = ? AND ({self._visible.sql})"
             return db.execute(query, (path, *self._visible.values)).fetchone() is not None
 
+    def hidden(self) -> set[str]:
+        with self._index.read() as db:
+            query = f"SELECT path FROM notes n WHERE NOT ({self._visible.sql})"
+            return {row[0] for row in db.execute(query, self._visible.values)}
+
+    def whole_note(self, name: str, heading: str | None) -> NotePage:
+        """As one page, without its links and neighbours."""
+        with self._opened(name) as (db, note):
+            [text] = _pages(_passages_of(db, note, heading)[0], lambda *_: False)
+            return NotePage(
+                path=note["path"], title=note["title"], text=text, page=1, pages=1, generated=note["generated"]
+            )
+
     def read_note(self, name: str, heading: str | None, page: int, compact: bool = False) -> NotePage:
         """Only what the index holds is ever returned, so no other file can be reached."""
         with self._opened(name) as (db, note):
-            rows = db.execute("SELECT * FROM passages WHERE note = ? ORDER BY position", (note["id"],))
-            passages = [(_heading_of(row), row["text"][row["repeated"] :].lstrip()) for row in rows]
-            headings = list(dict.fromkeys(path for path, _ in passages if path))[:_MOST_LISTED]
-            if heading and fold(heading) != fold(note["title"]):
-                passages = [passage for passage in passages if _lies_under(passage[0], heading)]
-                if not passages:
-                    known = "; ".join(headings[:20]) or "none"
-                    raise NotFoundError(f"{note['title']} has no heading {heading!r}. Its headings: {known}.")
-            pages = _pages(passages, compact)
+            passages, headings = _passages_of(db, note, heading)
+            pages = _pages(passages, _fills_compact_page if compact else _fills_page)
             if not 1 <= page <= len(pages):
                 raise InvalidInputError(f"page must be from 1 to {len(pages)} (got {page})")
             related = self._related(db, note, _NEAREST_ON_A_PAGE)
@@ -184,6 +190,19 @@ class Catalogue:
         return [row[0] for row in rows]
 
 
+def _passages_of(db: Tables, note: Any, heading: str | None) -> tuple[list[tuple[str, str]], list[str]]:
+    """The heading and text of each passage under `heading`, and the note's headings."""
+    rows = db.execute("SELECT * FROM passages WHERE note = ? ORDER BY position", (note["id"],))
+    passages = [(_heading_of(row), row["text"][row["repeated"] :].lstrip()) for row in rows]
+    headings = list(dict.fromkeys(path for path, _ in passages if path))[:_MOST_LISTED]
+    if heading and fold(heading) != fold(note["title"]):
+        passages = [passage for passage in passages if _lies_under(passage[0], heading)]
+        if not passages:
+            known = "; ".join(headings[:20]) or "none"
+            raise NotFoundError(f"{note['title']} has no heading {heading!r}. Its headings: {known}.")
+    return passages, headings
+
+
 def _heading_of(passage: Any) -> str:
     """In an export it starts with the entry's title, and says which words are a model's."""
     author = "(written by a model)" if passage["by_model"] else ""
@@ -195,18 +214,23 @@ def _lies_under(path: str, heading: str) -> bool:
     return wanted.join([HEADING_SEPARATOR] * 2) in fold(path).join([HEADING_SEPARATOR] * 2)
 
 
-def _pages(passages: list[tuple[str, str]], compact: bool) -> list[str]:
-    pages, current = [""], ""
+def _fills_page(page: list[str], heading: str, text: str) -> bool:
+    return sum(map(len, page)) + len(text) > PAGE_CHARACTERS
+
+
+def _fills_compact_page(page: list[str], heading: str, text: str) -> bool:
+    return len(json.dumps(["".join(page), heading, text], ensure_ascii=False)) > _COMPACT_PAGE_CHARACTERS
+
+
+def _pages(passages: list[tuple[str, str]], is_full: Callable[[list[str], str, str], bool]) -> list[str]:
+    pages: list[list[str]] = [[]]
+    current = ""
     for heading, text in passages:
-        if compact:
-            is_full = len(json.dumps([pages[-1], heading, text], ensure_ascii=False)) > _COMPACT_PAGE_CHARACTERS
-        else:
-            is_full = len(pages[-1]) + len(text) > PAGE_CHARACTERS
-        if pages[-1] and is_full:
-            pages.append("")
+        if pages[-1] and is_full(pages[-1], heading, text):
+            pages.append([])
             current = ""
         if heading and heading != current:
-            pages[-1] += f"## {heading}\n\n"
-        pages[-1] += f"{text}\n\n"
+            pages[-1].append(f"## {heading}\n\n")
+        pages[-1].append(f"{text}\n\n")
         current = heading
-    return [page.strip() for page in pages]
+    return ["".join(page).strip() for page in pages]

@@ -77,6 +77,12 @@ def select_with_reads(
     return result, [(table, name) for table, name in answer["read"]]
 
 
+def notes_behind(tables: NoteTables, sql: str) -> list[str]:
+    """The paths of the notes that have rows in the tables that the SQL names."""
+    with tables.opened() as snapshot:
+        return list(snapshot.signatures_behind(words_of(sql)))
+
+
 def how_to_page(shown: int) -> str:
     if not shown:
         return "Select fewer or shorter columns."

@@ -49,6 +49,8 @@ def use(request, home, workspace, scratch):
         toolbox = Toolbox(
             loaded,
             research=lambda query: brain().chat(query),
+            query=lambda sql: brain().query(sql),
+            read_note=lambda name, heading: brain().read_note(name, heading),
             model=chat_model_for(loaded),
             council=lambda asked: brain().council(asked, interactive=False, cycles=1),
             remember=remember or (lambda text, title: brain().remember(text, title, generated=True)),

@@ -27,6 +27,8 @@ class DraftStep(Contract):
     expected_output: _JsonText = "{}"
     timeout: float = 300
     dependencies: list[str] = Field(default_factory=list)
+    for_each: _JsonText = Field("", description="A reference, or a JSON list as text. Empty to run once.")
+    when: _JsonText = Field("", description="A reference. Empty to run always.")
 
 
 class Draft(Contract):
@@ -44,12 +46,18 @@ class Draft(Contract):
                 malformed.append(f"{place} is not valid JSON: {error}")
                 return {}
 
+        def repetition(step: DraftStep) -> Any:
+            text = step.for_each.strip()
+            return unpack(text, f"{step.step_id}: for_each") if text.startswith("[") else text or None
+
         steps = [
             step.model_dump()
             | {
                 "tool": _known_tool(step),
                 "inputs": unpack(step.inputs, f"{step.step_id}: inputs"),
                 "expected_output": unpack(step.expected_output, f"{step.step_id}: expected_output"),
+                "for_each": repetition(step),
+                "when": step.when.strip() or None,
             }
             for step in self.steps
         ]

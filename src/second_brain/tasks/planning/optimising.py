@@ -9,7 +9,7 @@ from second_brain.contracts.tasks import ExecutionPlan, Step, ToolType
 from second_brain.tasks.planning.surroundings import Surroundings
 from second_brain.tasks.plans.criteria import OutputCheck, parse_check
 from second_brain.tasks.plans.graph import in_order
-from second_brain.tasks.plans.references import references_in, renamed
+from second_brain.tasks.plans.references import references_in, renamed, rewritten
 from second_brain.tasks.plans.tool_inputs import writes_a_file
 
 # Guesses, which measured history replaces.
@@ -22,6 +22,8 @@ _SECONDS = {
     ToolType.REMEMBER: 0.5,
     ToolType.SUBPLAN: 45.0,
     ToolType.MCP: 5.0,
+    ToolType.QUERY: 0.2,
+    ToolType.READ_NOTE: 0.1,
 }
 # Expected tokens in and out, before the step's own inputs.
 _TOKENS = {ToolType.WRITE: (200, 800), ToolType.COUNCIL: (30_000, 5000), ToolType.SUBPLAN: (4000, 1200)}
@@ -33,7 +35,8 @@ logger = logging.getLogger(__name__)
 
 def only_reads(step: Step) -> bool:
     """Code is left out: it may read the clock or draw random numbers, so that two runs of it differ."""
-    return step.tool is ToolType.RESEARCH or (step.tool is ToolType.FILESYSTEM and not writes_a_file(step))
+    reads_notes = step.tool in (ToolType.RESEARCH, ToolType.QUERY, ToolType.READ_NOTE)
+    return reads_notes or (step.tool is ToolType.FILESYSTEM and not writes_a_file(step))
 
 
 def merged(plan: ExecutionPlan, finished: Collection[str]) -> ExecutionPlan:
@@ -45,6 +48,7 @@ def merged(plan: ExecutionPlan, finished: Collection[str]) -> ExecutionPlan:
         if only_reads(step) and step.step_id not in finished:
             same = _redirected(step, new_ids)
             traits = [same.tool, same.inputs, same.expected_output, same.timeout, sorted(same.dependencies)]
+            traits += [same.for_each, same.when]
             twin = first.setdefault(json.dumps([*traits, step.step_id in tolerant], sort_keys=True), step.step_id)
             if twin != step.step_id:
                 logger.info("Merged %s into %s, which does the same reading.", step.step_id, twin)
@@ -89,7 +93,7 @@ def _may_find_nothing(steps: Sequence[Step]) -> set[str]:
 
 def _redirected(step: Step, new_ids: dict[str, str]) -> Step:
     dependencies = list(dict.fromkeys(new_ids.get(each, each) for each in step.dependencies))
-    return step.model_copy(update={"inputs": renamed(step.inputs, new_ids), "dependencies": dependencies})
+    return rewritten(step, renamed, new_ids).model_copy(update={"dependencies": dependencies})
 
 
 def _redirected_check(check: dict[str, Any], new_ids: dict[str, str]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from second_brain.contracts.tasks import Step, ToolType
 from second_brain.tasks.plans.memory import WorkingMemory
-from second_brain.tasks.plans.references import inlined
+from second_brain.tasks.plans.references import inlined, rewritten
 from second_brain.tasks.plans.tool_inputs import writes_a_file
 
 
@@ -34,11 +34,12 @@ def with_outputs_inlined(step: Step, memory: WorkingMemory, present: Collection[
     if not absent:
         return step
     dependencies = [each for each in step.dependencies if each not in absent]
-    return step.model_copy(update={"inputs": inlined(step.inputs, absent), "dependencies": dependencies})
+    return rewritten(step, inlined, absent).model_copy(update={"dependencies": dependencies})
 
 
 def _does_the_same(step: Step, other: Step | None) -> bool:
-    return other is not None and (step.tool, step.inputs) == (other.tool, other.inputs)
+    parts = ("tool", "inputs", "for_each", "when")
+    return other is not None and all(getattr(step, part) == getattr(other, part) for part in parts)
 
 
 def _is_unchanged(step: Step, failed: Step) -> bool:

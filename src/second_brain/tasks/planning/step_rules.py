@@ -9,10 +9,19 @@ from pydantic import ValidationError
 from second_brain.contracts.tasks import Step, ToolType
 from second_brain.errors import describe_problems
 from second_brain.tasks.planning.surroundings import Surroundings
+from second_brain.tasks.plans.bounds import MOST_ITEMS
 from second_brain.tasks.plans.effects import path_problem
-from second_brain.tasks.plans.references import Reference, look_up, spelled, whole_reference
+from second_brain.tasks.plans.references import (
+    EVERY,
+    ITEM,
+    Reference,
+    look_up,
+    references_among,
+    spelled,
+    whole_reference,
+)
 from second_brain.tasks.plans.schemas import rules_out, schema_problem
-from second_brain.tasks.plans.tool_inputs import AS_WRITTEN, INPUTS, output_fields, writes_a_file
+from second_brain.tasks.plans.tool_inputs import AS_WRITTEN, INPUTS, output_fields, tool_fields, writes_a_file
 from second_brain.tasks.tools.sandbox import syntax_problem
 
 
@@ -20,6 +29,7 @@ def step_problems(step: Step, surroundings: Surroundings | None) -> Iterator[str
     """Without surroundings, any model or server is taken to be there."""
     yield from _input_problems(step)
     yield from _expected_output_problems(step)
+    yield from _repetition_problems(step)
     match step.tool:
         case ToolType.CODE_EXEC:
             yield from _code_problems(step.inputs, (surroundings or Surroundings()).sandbox)
@@ -40,12 +50,18 @@ def reference_problem(reference: Reference, steps: Mapping[str, Step | None], ou
         except ValueError as error:
             return str(error)
         return None
+    if step_id == ITEM and ITEM not in steps:
+        return f"{spelled(reference)} has a value only in the inputs and when of a step with for_each"
     if step_id not in steps:
         return f"{spelled(reference)} refers to the unknown step {step_id!r} (for plain text, put a backslash first)"
     if not path or (step := steps[step_id]) is None:
         return None
     if (fields := output_fields(step)) and path[0] not in fields:
         return f"{spelled(reference)}: {step_id} has no field {path[0]!r}, only {', '.join(fields)}"
+    if step.for_each is not None:
+        field = next((each for each in path[1:3] if each != EVERY and not each.isdecimal()), None)
+        if field and (fields := tool_fields(step)) and field not in fields:
+            return f"{spelled(reference)}: the items of {step_id} have no field {field!r}, only {', '.join(fields)}"
     if not schema_problem(step.expected_output) and rules_out(step.expected_output, path):
         return f"{spelled(reference)}: the expected_output of {step_id} has no such field"
     return None
@@ -71,6 +87,25 @@ def _expected_output_problems(step: Step) -> Iterator[str]:
         "object" not in schema.get("type", "object") or set(schema.get("required", ())) - set(fields)
     ):
         yield f"expected_output must describe the whole output, an object with {', '.join(fields)}"
+
+
+def _repetition_problems(step: Step) -> Iterator[str]:
+    if step.when is not None and not whole_reference(step.when):
+        yield "when must be one reference and nothing else, such as ${step_1.rows}; compare in a query or in code"
+    if isinstance(step.for_each, str) and not whole_reference(step.for_each):
+        yield "for_each must be a list, or one reference and nothing else, such as ${step_1.rows}"
+    if not isinstance(step.for_each, list):
+        return
+    if len(step.for_each) > MOST_ITEMS:
+        yield f"for_each has {len(step.for_each):,} items, and may have {MOST_ITEMS:,}"
+        return
+    known = [item for item in step.for_each if not references_among({ITEM: item})]
+    for reference in references_among({**step.inputs, "when": step.when}):
+        try:
+            for item in known if reference[0] == ITEM else ():
+                look_up(reference, {ITEM: item})
+        except ValueError as error:
+            yield str(error)
 
 
 def _code_problems(inputs: Mapping[str, Any], sandbox: str) -> Iterator[str]:

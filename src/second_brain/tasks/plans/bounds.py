@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 MOST_BYTES = 2_000_000
 MOST_STEPS = 1000
+MOST_ITEMS = 1000
 DEEPEST = 40
 _LONGEST_INTEGER_BITS = 4000
 _LONGEST_PROBLEM = 400

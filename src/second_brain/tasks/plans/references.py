@@ -1,19 +1,22 @@
 """`${step_1.result}` in a step's inputs: finding references, and putting values in their place.
 
-A backslash before the dollar makes it plain text. Nothing in `code` is ever a reference.
+A backslash before the dollar makes it plain text. Nothing in `code` is ever a reference. In a step with `for_each`,
+`${item}` is the item. `${step_1.rows.*.path}` is the list of every row's path, with or without the star.
 """
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from second_brain.contracts.tasks import Step
 
 STEP_ID = r"[\w-]{1,64}"
-_REFERENCE = re.compile(
-    rf"(?P<escape>\\)?\$\{{(?P<step>{STEP_ID})(?P<path>(?:\.[^.\[\]{{}}\n]{{1,200}}+|\[\d{{1,9}}\]){{0,32}}+)\}}"
-)
+ITEM = "item"
+EVERY = "*"
+# `${name[*]}` is a shell's, and stays text.
+_PATH = r"(?!\[\*)(?:\.[^.\[\]{}\n]{1,200}+|\[(?:\d{1,9}|\*)\]){0,32}+"
+_REFERENCE = re.compile(rf"(?P<escape>\\)?\$\{{(?P<step>{STEP_ID})(?P<path>{_PATH})\}}")
 
 Reference = tuple[str, tuple[str, ...]]
 """A step's id, and the fields to follow in its output."""
@@ -30,12 +33,19 @@ def whole_reference(value: object) -> Reference | None:
 
 
 def references_in(step: Step) -> list[Reference]:
+    """To other steps, from its inputs, `for_each` and `when`."""
+    inner = references_among({**step.inputs, "when": step.when})
+    to_steps = [each for each in inner if step.for_each is None or each[0] != ITEM]
+    return list(dict.fromkeys([*references_among({"for_each": step.for_each}), *to_steps]))
+
+
+def references_among(inputs: Mapping[str, Any]) -> list[Reference]:
     found: list[Reference] = []
 
     def collect(text: str) -> None:
         found.extend(_parsed(match) for match in _REFERENCE.finditer(text) if not match["escape"])
 
-    _over_inputs(step.inputs, collect)
+    _over_inputs(inputs, collect)
     return list(dict.fromkeys(found))
 
 
@@ -48,16 +58,22 @@ def look_up(reference: Reference, outputs: Mapping[str, Any]) -> Any:
     step_id, path = reference
     if step_id not in outputs:
         raise ValueError(f"{spelled(reference)}: {step_id} has no output")
-    value = outputs[step_id]
-    for field in path:
-        if isinstance(value, Mapping) and field in value:
-            value = value[field]
-        elif isinstance(value, list | tuple) and field.isdecimal() and int(field) < len(value):
-            value = value[int(field)]
-        else:
-            others = f", only {', '.join(map(str, value))[:200]}" if isinstance(value, Mapping) and value else ""
-            raise ValueError(f"{spelled(reference)}: the output of {step_id} has no {field!r} there{others}")
-    return value
+
+    def follow(value: Any, fields: Sequence[str]) -> Any:
+        for at, field in enumerate(fields):
+            if isinstance(value, Mapping) and field in value:
+                value = value[field]
+            elif isinstance(value, list | tuple) and not field.isdecimal():
+                return [follow(each, fields[at + (field == EVERY) :]) for each in value]
+            elif isinstance(value, list | tuple) and int(field) < len(value):
+                value = value[int(field)]
+            else:
+                others = f", only {', '.join(map(str, value))[:200]}" if isinstance(value, Mapping) and value else ""
+                holder = "the item" if step_id == ITEM else f"the output of {step_id}"
+                raise ValueError(f"{spelled(reference)}: {holder} has no {field!r} there{others}")
+        return value
+
+    return follow(outputs[step_id], path)
 
 
 def resolve(inputs: Mapping[str, Any], outputs: Mapping[str, Any]) -> dict[str, Any]:
@@ -99,6 +115,13 @@ def renamed(inputs: Mapping[str, Any], new_ids: Mapping[str, str]) -> dict[str, 
         return match[0] if match["escape"] else "${" + new_ids.get(match["step"], match["step"]) + match["path"] + "}"
 
     return _over_inputs(inputs, lambda text: _REFERENCE.sub(rename, text))
+
+
+def rewritten(step: Step, rewrite: Callable[..., dict[str, Any]], by_step: Mapping[str, Any]) -> Step:
+    """The step with `inlined` or `renamed` applied to all that can hold a reference."""
+    inner = {name: value for name, value in by_step.items() if step.for_each is None or name != ITEM}
+    changed = {"inputs": rewrite(step.inputs, inner), **rewrite({"for_each": step.for_each}, by_step)}
+    return step.model_copy(update=changed | rewrite({"when": step.when}, inner))
 
 
 def _parsed(match: re.Match[str]) -> Reference:

@@ -7,6 +7,7 @@ from typing import Any
 
 from second_brain.tasks.plans.bounds import DEEPEST, place_name, short_line
 from second_brain.tasks.plans.patterns import check_pattern, is_found
+from second_brain.tasks.plans.references import EVERY
 
 _MOST_PARTS = 2000
 _ONE_SCHEMA = ("items", "contains", "additionalProperties", "propertyNames", "not", "if", "then", "else")
@@ -50,15 +51,15 @@ def mismatch(schema: Mapping[str, Any], value: Any) -> str | None:
 
 def rules_out(schema: Any, path: Sequence[str]) -> bool:
     """Whether the schema plainly says that a value has no such field."""
-    for field in path:
+    for at, field in enumerate(path):
         if not isinstance(schema, Mapping):
             return False
         if schema.get("type") in ("string", "number", "integer", "boolean", "null"):
             return True
         if schema.get("type") == "array":
-            if not field.isdecimal():
-                return True
             schema = None if "prefixItems" in schema else schema.get("items")
+            if not field.isdecimal() and field != EVERY:
+                return rules_out(schema, path[at:])
         elif field in schema.get("properties", {}):
             schema = schema["properties"][field]
         else:

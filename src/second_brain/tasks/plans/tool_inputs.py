@@ -30,6 +30,15 @@ class ResearchInputs(_Inputs):
     query: _Text
 
 
+class QueryInputs(_Inputs):
+    sql: _Text
+
+
+class ReadNoteInputs(_Inputs):
+    path: _Text
+    heading: Annotated[str | None, BeforeValidator(_referred_to_as_text)] = None
+
+
 class CodeInputs(_Inputs):
     code: str = Field(min_length=1)
     variables: dict[str, Any] = Field(default_factory=dict)
@@ -86,10 +95,12 @@ INPUTS: dict[ToolType, type[Contract]] = {
     ToolType.REMEMBER: RememberInputs,
     ToolType.SUBPLAN: SubplanInputs,
     ToolType.MCP: McpInputs,
+    ToolType.QUERY: QueryInputs,
+    ToolType.READ_NOTE: ReadNoteInputs,
 }
 
 OUTPUTS: dict[ToolType, tuple[str, ...] | None] = {
-    ToolType.RESEARCH: ("found", "answer", "confidence", "sources"),
+    ToolType.RESEARCH: ("found", "answer", "confidence", "sure", "partial", "sources"),
     ToolType.CODE_EXEC: ("result", "stdout"),
     ToolType.FILESYSTEM: ("path", "content", "entries"),
     ToolType.WRITE: ("text",),
@@ -97,6 +108,8 @@ OUTPUTS: dict[ToolType, tuple[str, ...] | None] = {
     ToolType.REMEMBER: ("path",),
     ToolType.SUBPLAN: None,
     ToolType.MCP: None,
+    ToolType.QUERY: ("columns", "rows", "truncated", "notices"),
+    ToolType.READ_NOTE: ("path", "title", "text", "truncated"),
 }
 """The fields of each tool's output; None where only running it can tell."""
 
@@ -110,6 +123,11 @@ def writes_a_file(step: Step) -> bool:
 
 
 def output_fields(step: Step) -> tuple[str, ...] | None:
+    return tool_fields(step) if step.for_each is None else ("items",)
+
+
+def tool_fields(step: Step) -> tuple[str, ...] | None:
+    """Of one use of the step's tool, which in a repeated step is one of its `items`."""
     if step.tool is not ToolType.FILESYSTEM:
         return OUTPUTS[step.tool]
     return ("path", "entries" if file_action(step.inputs) == "list" else "content")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from second_brain.contracts import CouncilResponse, PlannerResponse, SavedNote, Source
+from second_brain.contracts import CouncilResponse, NotePage, PlannerResponse, QueryResult, SavedNote, Source
 from second_brain.index.scope import Scope
 from second_brain.llm.chat_model import ChatModel
 from second_brain.tasks.running.record import Run
@@ -19,8 +19,15 @@ class Access:
     for_models: Callable[[Scope], Scope]
     """Takes private notes out of a scope if any model that a run could call is remote."""
     visibility: Callable[[Scope], Callable[[str], bool]]
+    hidden: Callable[[Scope], set[str]]
+    """The indexed notes that are out of a scope's sight."""
     search: Callable[[Scope, str], list[Source]]
     research: Callable[[Scope, str], PlannerResponse]
+    query: Callable[[Scope, str], QueryResult]
+    notes_behind: Callable[[Scope, str], list[str]]
+    """The notes in the tables that some SQL names. A result rests on them all, whichever it shows."""
+    read_note: Callable[[Scope, str, str | None], NotePage]
+    """Takes a path or name, and a heading. The page is the whole."""
     council: Callable[[Scope, str], CouncilResponse]
     remember: Callable[[str, str | None, bool], SavedNote]
     """Takes the text, the title and whether the note is private."""
@@ -28,7 +35,12 @@ class Access:
 
     def may_show(self, run: Run, scope: Scope) -> bool:
         """A plan can quote a note without naming it, so a run that could see more than `scope` is hidden too."""
-        return is_within(run.scope, scope) and all(map(self.visibility(scope), list(run.cited)))
+        return is_within(run.scope, scope) and self.sees_what_was_read(run, scope)
+
+    def sees_what_was_read(self, run: Run, scope: Scope) -> bool:
+        # A query may rest on every note, so the deletion of one of those hides nothing.
+        is_queried_hidden = bool(run.queried) and not self.hidden(scope).isdisjoint(list(run.queried))
+        return not is_queried_hidden and all(map(self.visibility(scope), list(run.cited)))
 
 
 def is_within(inner: Scope, outer: Scope) -> bool:

@@ -71,7 +71,7 @@ class Node:
 
 
 class Run:
-    """`scope` is what the run may see of the notes, and `cited` the notes that it has seen."""
+    """`scope` is what the run may see of the notes, `cited` those that it has seen, `queried` those behind its SQL."""
 
     def __init__(self, run_id: str, proposal: Entry) -> None:
         self.run_id = run_id
@@ -86,6 +86,7 @@ class Run:
         self.nodes: dict[str, Node] = {}
         self.agreed: PlanEffects | None = None
         self.cited: set[str] = set()
+        self.queried: set[str] = set()
         self.failures: list[tuple[Step, str]] = []
         self.replans: list[PlanChange] = []
         self.checks: list[CheckResult] = []
@@ -94,6 +95,7 @@ class Run:
     def apply(self, entry: Entry) -> None:
         self.entries.append(entry)
         self.cited.update(entry.data.get("cited", ()))
+        self.queried.update(entry.data.get("queried", ()))
         if entry.kind in _STEP_STATUSES:
             self._move(self.nodes[entry.step_id or ""], cast(StepStatus, _STEP_STATUSES[entry.kind]), entry)
         elif "plan" in entry.data:

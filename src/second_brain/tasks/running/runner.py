@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from second_brain.config import Settings
-from second_brain.contracts import CouncilResponse, PlannerResponse, SavedNote, Source
+from second_brain.contracts import CouncilResponse, NotePage, PlannerResponse, QueryResult, SavedNote, Source
 from second_brain.contracts.tasks import ExecutionPlan, RunStatus
 from second_brain.errors import BrainError, InvalidInputError
 from second_brain.services.journal import Journal
@@ -43,7 +43,13 @@ class Runner:
 
     def toolbox(self) -> Toolbox:
         return Toolbox(
-            self._settings, research=self._research, model=self._model, council=self._council, remember=self._remember
+            self._settings,
+            research=self._research,
+            query=self._query,
+            read_note=self._read_note,
+            model=self._model,
+            council=self._council,
+            remember=self._remember,
         )
 
     def drive(self, storage: RunStorage, *, host: bool) -> None:
@@ -117,14 +123,25 @@ class Runner:
         self._cite_sources(reply.sources)
         return reply
 
+    def _query(self, sql: str) -> QueryResult:
+        result = self._access.query(self._scope, sql)
+        if new := sorted(set(self._access.notes_behind(self._scope, sql)) - self._run.queried):
+            self._ledger.add(Entry(kind="notes_queried", detail=f"{len(new):,} notes", data={"queried": new}))
+        return result
+
+    def _read_note(self, name: str, heading: str | None) -> NotePage:
+        note = self._access.read_note(self._scope, name, heading)
+        self._cite([note.path])
+        return note
+
     def _council(self, request: str) -> CouncilResponse:
         reply = self._access.council(self._scope, request)
         self._cite_sources([*reply.sources, *(assumption.source for assumption in reply.assumptions)])
         return reply
 
     def _remember(self, text: str, title: str | None) -> SavedNote:
-        is_public = self._access.visibility(replace(self._run.scope, private=False))
-        return self._access.remember(text, title, not all(map(is_public, list(self._run.cited))))
+        is_public = self._access.sees_what_was_read(self._run, replace(self._run.scope, private=False))
+        return self._access.remember(text, title, not is_public)
 
 
 def replanned(failure: Node, plan: ExecutionPlan) -> Entry:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from second_brain.config import Settings
-from second_brain.contracts import CouncilResponse, PlannerResponse
+from second_brain.contracts import CouncilResponse, NotePage, PlannerResponse, QueryResult
 from second_brain.contracts.tasks import ToolType
 from second_brain.errors import BrainError, describe_problems
 from second_brain.llm.chat_model import NO_MODEL, ChatModel
@@ -21,12 +21,15 @@ from second_brain.tasks.plans.tool_inputs import (
     CouncilInputs,
     FileInputs,
     McpInputs,
+    QueryInputs,
+    ReadNoteInputs,
     RememberInputs,
     ResearchInputs,
     WriteInputs,
 )
 from second_brain.tasks.tools.context import CallCutOffError, StepContext, StepFailedError
 from second_brain.tasks.tools.files import use_files
+from second_brain.tasks.tools.reading import note_output, query_output, research_output
 from second_brain.tasks.tools.remembering import Remember, remember_once
 from second_brain.tasks.tools.sandbox import run_code
 from second_brain.tasks.tools.waiting import Deadline, in_time
@@ -44,12 +47,15 @@ class Toolbox:
         settings: Settings,
         *,
         research: Callable[[str], PlannerResponse],
+        query: Callable[[str], QueryResult],
+        read_note: Callable[[str, str | None], NotePage],
         model: ChatModel | None,
         council: Callable[[str], CouncilResponse],
         remember: Remember,
     ) -> None:
         self._settings, self._model = settings, model
         self._ask, self._convene, self._remember = research, council, remember
+        self._query, self._read_note = query, read_note
 
     def run(self, tool: ToolType, inputs: dict[str, Any], context: StepContext) -> dict[str, Any]:
         """The step's output, as JSON. Running it again with the same key repeats no write.
@@ -74,6 +80,10 @@ class Toolbox:
         match inputs:
             case ResearchInputs():
                 return self._research(inputs, context)
+            case QueryInputs():
+                return query_output(_stoppably(lambda: self._query(inputs.sql), context))
+            case ReadNoteInputs():
+                return note_output(_stoppably(lambda: self._read_note(inputs.path, inputs.heading), context))
             case CodeInputs():
                 return run_code(inputs.code, inputs.variables, self._settings.sandbox, context)
             case FileInputs():
@@ -92,20 +102,12 @@ class Toolbox:
         raise StepFailedError("A subplan is run by the executor.")
 
     def _research(self, inputs: ResearchInputs, context: StepContext) -> dict[str, Any]:
-        reply = in_time(lambda: self._ask(inputs.query), context)
-        found = reply.action_taken == "proceed"
-        if not found and context.answer_is_used:
+        reply = _stoppably(lambda: self._ask(inputs.query), context)
+        if reply.action_taken != "proceed" and context.answer_is_used:
             raise StepFailedError(
                 f"The notes do not answer {inputs.query[:200]!r}, and a later step needs that. {reply.response_text}"
             )
-        # On fallback the sources are only what was nearest, and a later step would take them for evidence.
-        sources = [] if reply.action_taken == "fallback" else reply.sources
-        return {
-            "found": found,
-            "answer": (reply.excerpts[0].text if reply.excerpts else reply.answer) if found else reply.response_text,
-            "confidence": reply.confidence,
-            "sources": [source.model_dump(mode="json") for source in sources],
-        }
+        return research_output(reply)
 
     def _write(self, inputs: WriteInputs, context: StepContext) -> dict[str, Any]:
         model = self._agreed_model(context)
@@ -116,14 +118,14 @@ class Toolbox:
             task=f"Instruction: {inputs.instruction}",
             most_output_tokens=_MOST_WRITTEN_TOKENS,
         )
-        completion = _with_models(lambda: model.complete(prompt, str), context)
+        completion = _stoppably(lambda: model.complete(prompt, str), context)
         if completion.material_dropped:
             raise StepFailedError(f"The material does not fit in the context of {model.name}. Give it less.")
         return {"text": completion.value}
 
     def _council(self, inputs: CouncilInputs, context: StepContext) -> dict[str, Any]:
         self._agreed_model(context)
-        answer = _with_models(lambda: self._convene(inputs.request), context).final_answer
+        answer = _stoppably(lambda: self._convene(inputs.request), context).final_answer
         if answer is None:
             raise StepFailedError("The council reached no answer.")
         return answer.model_dump(mode="json")
@@ -136,7 +138,7 @@ class Toolbox:
         return self._model
 
 
-def _with_models(work: Callable[[], T], context: StepContext) -> T:
+def _stoppably(work: Callable[[], T], context: StepContext) -> T:
     """A timeout or a cancel closes the requests under way, and no more are made."""
     stop = threading.Event()
 
