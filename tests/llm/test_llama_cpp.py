@@ -1,24 +1,30 @@
 """A real llama.cpp server. Its model is too small to judge answers by; this proves the wiring."""
 
-import socket
-import subprocess
-import time
+import json
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
 import pytest
 from pydantic import BaseModel, Field
 
-from second_brain import Settings
+from second_brain import Brain, Settings, TaskIntent
 from second_brain.errors import ChatModelError
+from second_brain.llm import wire
 from second_brain.llm.chat_model import chat_model_for
-from second_brain.llm.discovery import listed_models
+from second_brain.llm.discovery import as_served, listed_models
 from second_brain.llm.endpoint import endpoint_for
 from second_brain.llm.prompt import Prompt
+from tests.llama_server import llama_server
 from tests.llm.small_model import cached_gguf
+from tests.stand_ins.council_script import CLEAR, NOTE, SEATS
 
 CONTEXT = 512
 KEY = "llama-key"
+# So small a model rambles, at ten tokens a second. This has it close each string, list and object at once.
+TERSE = {"logit_bias": [['"]', 200], ['"}', 200], ['",', 150], [" []", 100], ["}", 50], ['{"', 50]]}
+# This has it copy one step on one line, and the next has it cite.
+COPYING = {"logit_bias": [["{", -100], ['"},', -100], ["},", -100]]}
+CITING = {"grammar": 'root ::= [A-Za-z ]{10,40} " [1]."'}
 
 
 class Turn(BaseModel):
@@ -27,32 +33,27 @@ class Turn(BaseModel):
 
 
 @pytest.fixture
-def llama(require, tmp_path):
-    """The server's address, as soon as it listens: it may still be loading its model."""
-    program = require("llama-server")
-    weights = cached_gguf(Settings.load().model_cache)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    options = f"--host 127.0.0.1 --port {port} -c {CONTEXT} -np 1 -t 1 --temp 0 --alias smol --api-key {KEY}"
-    log = tmp_path / "llama.log"
-    with (
-        log.open("wb") as output,
-        subprocess.Popen([program, "-m", weights, *options.split()], stdout=output, stderr=output) as process,
-    ):
-        try:
-            deadline = time.monotonic() + 60
-            while not listens(port):
-                assert process.poll() is None, log.read_text(encoding="utf-8")
-                assert time.monotonic() < deadline
-                time.sleep(0.02)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            process.kill()
+def serve(require, tmp_path):
+    program, weights = require("llama-server"), cached_gguf(Settings.load().model_cache)
+    return lambda options: llama_server(program, weights, f"-np 1 --temp 0 --alias smol {options}", tmp_path / "log")
 
 
-def listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+@pytest.fixture
+def llama(serve):
+    with serve(f"-c {CONTEXT} --api-key {KEY}") as address:
+        yield address
+
+
+@pytest.fixture
+def sampling(monkeypatch):
+    """Options for the sampler, added to each request. The prompts and schemas stay the product's own."""
+    options, request = {}, wire.model_request
+
+    def with_options(*arguments, model_settings, **others):
+        return request(*arguments, model_settings=model_settings | {"extra_body": dict(options)}, **others)
+
+    monkeypatch.setattr(wire, "model_request", with_options)
+    return options
 
 
 def test_a_real_server_gives_text_typed_values_and_its_own_errors(llama):
@@ -74,9 +75,38 @@ def test_a_real_server_gives_text_typed_values_and_its_own_errors(llama):
     assert model.usage == text.usage + turn.usage
     assert (model.remote, model.usage.cost) == (False, 0)
     assert not chat_model_for(settings(model="any name")).remote
+    assert as_served(endpoint_for(settings(context_tokens=None))).context_tokens == CONTEXT
     assert listed_models(endpoint_for(settings())) == ["smol"]
 
     with pytest.raises(ChatModelError, match="1 attempt: the key was not accepted"):
         chat_model_for(settings(api_key="wrong")).complete(capital, str)
     with pytest.raises(ChatModelError, match=r"1 attempt: the prompt is too long.*SECOND_BRAIN_CONTEXT_TOKENS"):
         chat_model_for(settings(context_tokens=100_000)).complete(debate, Turn)
+
+
+def test_a_council_a_plan_and_a_written_answer_come_from_a_real_server(serve, sampling, write, monkeypatch):
+    # A cache in full precision is the quickest on a CPU.
+    with serve("-c 4096 -ctk f32 -ctv f32") as address:
+        monkeypatch.setenv("SECOND_BRAIN_MODEL", "smol")
+        monkeypatch.setenv("SECOND_BRAIN_BASE_URL", address)
+        with Brain() as brain:
+            brain.add(write("billing.md", NOTE).parent)
+
+            sampling.update(COPYING)
+            step = {"step_id": "a", "tool": "research", "inputs": json.dumps({"query": "billing"})}
+            goal = f"Reply with exactly this plan: {json.dumps({'steps': [step]})}"
+            plan = brain.plan(TaskIntent(goal=goal, constraints={"allowed_tools": ["research"]}))
+            assert [(each.tool, each.inputs) for each in plan.steps] == [("research", {"query": "billing"})]
+
+            sampling.update(TERSE)
+            council = brain.council(CLEAR, personas=SEATS[:2], interactive=False, depth="brief", cycles=1)
+            assert council.status == "complete"
+            assert [(turn.error, bool(turn.position)) for turn in council.exchanges] == [(None, True)] * 2
+            assert council.final_answer.debated
+            assert council.final_answer.next_steps
+
+            sampling.clear()
+            sampling.update(CITING)
+            written = brain.write(brain.chat("How many incidents did billing cause last quarter?"))
+            assert written.answer.endswith("[1].")
+            assert written.response_text.endswith("Written by smol from these sources.")
