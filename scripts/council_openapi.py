@@ -8,6 +8,7 @@ from typing import Any
 from pydantic.json_schema import models_json_schema
 
 from second_brain.contracts import ConversationSession, CouncilRequest, CouncilResponse
+from second_brain.council.clarification import QuestionDraft
 from second_brain.council.drafts import ConclusionDraft, StanceDraft
 
 VERSION = CouncilResponse.model_fields["schema_version"].default
@@ -26,7 +27,7 @@ def content(model: type) -> dict[str, Any]:
 
 
 def document() -> dict[str, Any]:
-    models = (CouncilRequest, CouncilResponse, ConversationSession, StanceDraft, ConclusionDraft)
+    models = (CouncilRequest, CouncilResponse, ConversationSession, StanceDraft, ConclusionDraft, QuestionDraft)
     _, schemas = models_json_schema([(model, "validation") for model in models], ref_template=REFERENCE)
     refusal = {"text/plain": {"schema": {"type": "string"}}}
     operation = {

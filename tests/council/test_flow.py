@@ -13,6 +13,7 @@ from tests.stand_ins.council_script import (
     CLEAR,
     FINANCE,
     LEAD,
+    PREPARER,
     SEATS,
     VAGUE,
     Script,
@@ -40,7 +41,12 @@ def test_two_answers_a_skip_a_debate_and_a_revisit_that_regenerates(council, req
     assert first.question.asked_by == [ARCHITECT, LEAD]
     second = council(**session, answer="2")
     third = council(**session, answer="Only a rewrite is ruled out")
-    assert [second.question.id, third.question.id, server.requests] == ["options", "deadline", []]
+    assert [second.question.id, third.question.id, *map(speaker_of, server.requests)] == [
+        "options",
+        "deadline",
+        PREPARER,
+    ]
+    server.requests.clear()
 
     done = council(**session, skip=True)
     answer = done.final_answer
@@ -50,8 +56,10 @@ def test_two_answers_a_skip_a_debate_and_a_revisit_that_regenerates(council, req
     assert (done.status, done.stop_reason, answer.agreeing) == ("complete", "settled", [ARCHITECT, LEAD])
     assert answer.dissent == [done.exchanges[-1]]
     assert CITATION["quote"] in answer.sources[answer.citations[0].source - 1].text
-    assert all("Things break" in sent.text and third.question.if_skipped in sent.text for sent in server.requests)
-    assert (done.metadata["driver"], done.metadata["usage"]["input_tokens"]) == ("model", 700)
+    assert all(
+        "Things break" in sent.text and f"{third.question.text} Not known." in sent.text for sent in server.requests
+    )
+    assert (done.metadata["driver"], done.metadata["usage"]["input_tokens"]) == ("model", 800)
 
     server.requests.clear()
     server.respond = Script()
@@ -141,13 +149,13 @@ def test_drafts_are_written_at_the_same_time_and_blind(council, remote_model):
     together = threading.Barrier(len(SEATS))
 
     def respond(request):
-        if speaker_of(request) != "Chair":
+        if speaker_of(request) in SEATS:
             together.wait(30)
         return Script()(request)
 
     remote_model.respond = respond
     council(CLEAR)
-    assert ["I say in turn 1" in sent.text for sent in remote_model.requests] == [False] * 3 + [True] * 4
+    assert ["I say in turn 1" in sent.text for sent in remote_model.requests] == [False] * 4 + [True] * 4
 
 
 def test_an_exchange_is_given_out_while_slower_personas_still_think(council, remote_model):
@@ -198,7 +206,7 @@ def test_a_persona_speaks_through_its_own_model(council, local_model, seat_model
     seat_model(LEAD, "larger")
     done = council(CLEAR, cycles=1)
     models = {speaker_of(sent): sent.model for sent in local_model.requests}
-    assert models == {ARCHITECT: "stand-in", LEAD: "larger", FINANCE: "stand-in", "Chair": "stand-in"}
+    assert models == dict.fromkeys([PREPARER, ARCHITECT, FINANCE, "Chair"], "stand-in") | {LEAD: "larger"}
     assert done.metadata["flags"]["personas_share_one_model"] is False
 
 
@@ -213,7 +221,8 @@ def test_a_session_replays_from_its_turns_without_the_model(council, local_model
     assert [turn.sequence for turn in turns] == list(range(1, done.sequence + 1))
     assert [(turn.kind, turn.status) for turn in turns] == [
         ("request", "clarifying"),
-        ("seating", "clarifying"),
+        ("seating", "debating"),
+        ("preparation", "clarifying"),
         ("skip", "debating"),
         ("evidence", "debating"),
         *[("exchange", "debating")] * 6,
@@ -226,7 +235,7 @@ def test_a_repeated_call_does_not_repeat_a_turn(council, local_model):
     for call in (
         {"request": VAGUE},
         {"answer": "Billing breaks every other week"},
-        {"skip": True, "expected_sequence": 3},
+        {"skip": True, "expected_sequence": 4},
         {"skip": True},
         {"revisit": "goal", "answer": "Cost"},
     ):

@@ -40,7 +40,7 @@ def test_the_person_answers_and_declines_in_forms_and_the_agent_gets_the_outcome
     assert (reply["status"], len(host.forms)) == ("awaiting_turns", 3)
     assert [answer["text"] for answer in reply["answers"]] == ["It crashes daily"]
     declined = next(assumption for assumption in reply["assumptions"] if assumption["basis"] == "skipped")
-    assert declined["text"] in host.forms[1].message
+    assert declined["text"].removeprefix("Not known: ") in host.forms[1].message
     assert all(text in reply["display_markdown"] for text in (reply["selection_reason"], "It crashes daily"))
 
 

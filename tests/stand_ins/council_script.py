@@ -16,12 +16,14 @@ NOTE = """# Billing monolith
 We may move billing off the monolith, as a service or a module, since billing caused four incidents last quarter.
 The goal is fewer, and the engineers must finish what they start.
 """
+PREPARER = "Preparer"
+NO_PREPARATION = {"options": [], "searches": [], "questions": None}
 CITATION = {"source": 1, "quote": "four incidents last quarter"}
 
 
 def speaker_of(request: Request) -> str:
     persona = re.search(r"You are the (.+?), known", request.system)
-    return persona[1] if persona else "Chair"
+    return persona[1] if persona else PREPARER if request.system.startswith("You prepare") else "Chair"
 
 
 def cycle_of(request: Request) -> int:
@@ -36,7 +38,9 @@ class Script:
         self.stances = stances or {}
 
     def __call__(self, request: Request) -> dict[str, Any]:
-        if (speaker := speaker_of(request)) == "Chair":
+        if (speaker := speaker_of(request)) == PREPARER:
+            return NO_PREPARATION
+        if speaker == "Chair":
             return {
                 "recommendation": "Extract billing, starting with invoices [1].",
                 "agreeing": re.findall(r"^Advisor (\w) \(for\)", request.user, re.MULTILINE),

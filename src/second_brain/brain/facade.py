@@ -1,6 +1,7 @@
 """Brain, the one facade. The front doors call it and hold no logic of their own."""
 
 import os
+import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -229,15 +230,26 @@ class Brain(Planning, Querying):
         *,
         host: bool = False,
         on_exchange: Callable[[Exchange], None] | None = None,
+        wait: float | None = None,
         **call: Any,
     ) -> CouncilResponse:
         """Begin a council or go on with one. The other keywords are the fields of `CouncilRequest`.
 
-        With `host` and no chat model, the caller is given briefs and writes the turns.
+        With `host` and no chat model, the caller is given briefs and writes the turns. After `wait` seconds the reply
+        is `debating` and the council goes on in the background; call again with `session_id` to pick it up.
         """
         checked = CouncilRequest._checked(request=request, **call)
-        with self._library.fresh(None):
-            return self._parts.convener(self._library.scope).discuss(checked, host=host, on_exchange=on_exchange)
+        convener = self._parts.convener(self._library.scope)
+
+        def discuss(on_exchange: Callable[[Exchange], None] | None) -> CouncilResponse:
+            with self._library.fresh(None):
+                return convener.discuss(checked, host=host, on_exchange=on_exchange)
+
+        if wait is None:
+            return discuss(on_exchange)
+        checked.session_id = checked.session_id or str(uuid.uuid4())
+        response = self._parts.councils_under_way.within(wait, checked, discuss, on_exchange)
+        return response or convener.so_far(checked, host=host)
 
     def council_personas(self) -> list[Participant]:
         return [persona.participant for persona in self._parts.personas()]

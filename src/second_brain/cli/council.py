@@ -23,9 +23,12 @@ def council(
     personas: Annotated[
         list[str] | None, typer.Option("--persona", metavar="NAME", help="Seat just these personas. Repeatable.")
     ] = None,
+    choices: Annotated[
+        list[str] | None, typer.Option("--option", metavar="TEXT", help="A course to choose among. Repeatable.")
+    ] = None,
     context: Annotated[str, typer.Option(metavar="TEXT", help="What else the council should know.")] = "",
     no_questions: Annotated[
-        bool, typer.Option("--no-questions", help="Skip every question, and state what is assumed.")
+        bool, typer.Option("--no-questions", help="Ask no questions; their answers are not known.")
     ] = False,
     cycles: Annotated[int | None, typer.Option(help="Debate for at most this many; 1 is a single pass.")] = None,
     extended: Annotated[bool, typer.Option("--extended", help="Use the higher ceiling on cycles.")] = False,
@@ -37,6 +40,7 @@ def council(
         str | None, typer.Option(metavar="QUESTION", help="With --resume: go back to the question with this id.")
     ] = None,
     restart: Annotated[bool, typer.Option("--restart", help="With --resume: drop the answers and start over.")] = False,
+    stop: Annotated[bool, typer.Option("--stop", help="With --resume: conclude from what was said so far.")] = False,
     notes: options.Notes = None,
     as_json: options.Json = False,
 ) -> None:
@@ -48,23 +52,23 @@ def council(
     """
     from second_brain.cli.sitting import Sitting
 
-    opening = _given(request=" ".join(request or []), personas=personas, context=context, extended=extended)
+    opening = _given(request=" ".join(request or []), personas=personas, options=choices, extended=extended)
     opening |= {} if cycles is None else {"cycles": cycles}
-    move = _given(skip=skip, restart=restart)
+    move = _given(skip=skip, restart=restart, stop=stop)
     move |= {name: text for name, text in (("answer", answer), ("revisit", revisit)) if text is not None}
     if resume is None and move:
         raise InvalidInputError(f"--{next(iter(move))} needs --resume ID.")
     if resume is None and not "".join(request or []).strip():
         raise InvalidInputError("Say what the council should decide, or give --resume ID.")
     if resume is not None and opening:
-        raise InvalidInputError("--resume takes no request, --persona, --context, --cycles or --extended.")
+        raise InvalidInputError("--resume takes no request, --persona, --option, --cycles or --extended.")
     with open_brain(notes) as brain:
         session_id = str(uuid.uuid4()) if resume is None else brain.history_entry(resume, "council").id
         command = f"brain council --resume {shlex.quote(session_id)}"
         again = command + notes_option(notes) if brain.settings.history else None
         # Without history, a question printed as JSON could never be answered.
         asks = not no_questions and not (as_json and again is None)
-        first = opening | {"interactive": asks} if opening else move
+        first = (opening | {"interactive": asks} if opening else move) | _given(context=context)
         try:
             response = Sitting(brain, session_id, asks=asks, silent=as_json).hold(first)
         except KeyboardInterrupt:

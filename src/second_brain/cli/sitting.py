@@ -7,7 +7,13 @@ from second_brain.brain import Brain
 from second_brain.cli.output import show, show_markdown, waiting, warn
 from second_brain.cli.prompting import read_reply
 from second_brain.contracts import ClarificationQuestion, CouncilResponse, Exchange
-from second_brain.council.display import answer_markdown, cycle_heading, exchange_markdown, seating_markdown
+from second_brain.council.display import (
+    answer_markdown,
+    cycle_heading,
+    earlier_markdown,
+    exchange_markdown,
+    seating_markdown,
+)
 from second_brain.errors import InvalidInputError
 
 Move = dict[str, Any]
@@ -112,4 +118,5 @@ class Sitting:
         if not self._cycle_shown:
             show_markdown(response.display_markdown)
         elif response.final_answer:
-            show_markdown(answer_markdown(self._brain.council_session(self._session_id), response.exchanges))
+            session = self._brain.council_session(self._session_id)
+            show_markdown(f"{answer_markdown(session, response.exchanges)}\n\n{earlier_markdown(session)}".strip())

@@ -3,7 +3,7 @@
 import logging
 import shlex
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from second_brain.config import Settings
@@ -15,16 +15,19 @@ from second_brain.contracts.council import (
     Driver,
     Exchange,
     MessageTurn,
-    Participant,
     TurnKind,
 )
 from second_brain.council import engine
-from second_brain.council.clarification import plan_questions
+from second_brain.council.background import OnExchange
+from second_brain.council.compact import compact_response, later_page
 from second_brain.council.evidence import Evidence
+from second_brain.council.lookups import looked_up, opening_evidence
+from second_brain.council.opening import EvidenceFor, request_turn, seating
+from second_brain.council.options import spell_as_before
 from second_brain.council.personas import Persona
-from second_brain.council.replies import persons_turn
-from second_brain.council.response import phase_of, response_for, seconds_between
-from second_brain.council.selection import select
+from second_brain.council.preparing import preparation
+from second_brain.council.replies import addition_turn, persons_turn, stop_turn
+from second_brain.council.response import phase_of, response_for, seconds_between, still_at_work
 from second_brain.council.speakers import Models, evidence_alone, host_turns, model_turns
 from second_brain.errors import ChatModelError, InvalidInputError, NotFoundError
 from second_brain.services.journal import Journal, SequenceTakenError
@@ -32,9 +35,6 @@ from second_brain.services.unreadable import reading
 
 KIND = "council"
 logger = logging.getLogger(__name__)
-OnExchange = Callable[[Exchange], None]
-EvidenceFor = Callable[[Sequence[Participant]], Evidence]
-"""Gives the notes as far as these personas' models may be sent them."""
 
 
 def load_session(journal: Journal, session_id: str) -> ConversationSession | None:
@@ -55,9 +55,12 @@ class Convener:
 
     def discuss(self, call: CouncilRequest, *, host: bool, on_exchange: OnExchange | None) -> CouncilResponse:
         """Take one step, then go on until the person or the host is needed, or the council is complete."""
-        driver: Driver = "model" if self._models(None) else "host" if host else "none"
+        driver = self._driver(host)
         session = self._load(call) or ConversationSession()
+        if call.page:
+            return later_page(session, driver, call.page)
         session.session_id, since = call.session_id or session.session_id, len(session.turns)
+        has_moved = False
 
         def record(turn: MessageTurn) -> None:
             self._record(session, turn, driver)
@@ -65,28 +68,52 @@ class Convener:
                 on_exchange(Exchange.model_validate(turn.data["exchange"]))
 
         try:
-            for turn in self._moves(session, call, driver) if session.selection else self._opening(session, call):
+            for turn in (self._moves if session.selection else self._opening)(session, call, driver):
                 record(turn)
+            has_moved = True
             # A restart brings back what was assumed from the notes.
             evidence = self._evidence_within_sight(session)
-            while (needed := _need(session, driver)) in ("evidence", "turns") and not self._has_expired(session):
-                if needed == "evidence":
-                    started_at = utc_now()
-                    record(_by_the_council("evidence", evidence.gather(session), started_at))
-                elif driver == "host":
+            while (needed := _need(session, driver)) not in ("answer", None) and not self._has_expired(session):
+                if needed == "turns" and driver == "host":
                     break
-                else:
-                    for turn in self._model_turns(session) if driver == "model" else [evidence_alone(session)]:
-                        record(turn)
+                for turn in self._supplied(session, needed, driver, evidence):
+                    record(turn)
         except SequenceTakenError:
-            # Another caller got there first, and what it recorded stands.
+            # Another caller got there first, and what it recorded stands. A stop or an addition still holds after it.
             session = self._load(CouncilRequest(session_id=session.session_id)) or session
-            if session.selection is None:
+            may_repeat = call.answer is None and not (call.skip or call.restart or has_moved)
+            if session.selection is None or may_repeat:
                 return self.discuss(call, host=host, on_exchange=on_exchange)
         if on_exchange and session.status == "clarifying" and (model := self._models(None)):
             # Whoever watches live will go on in this process, so the libraries load while they think.
             threading.Thread(target=model.warm_up).start()
-        return response_for(session, driver, since)
+        return _response(session, call, driver, since)
+
+    def so_far(self, call: CouncilRequest, *, host: bool) -> CouncilResponse:
+        """The reply to a call whose work is still under way."""
+        assert call.session_id is not None
+        driver, session = self._driver(host), load_session(self._journal, call.session_id)
+        if session is None or session.status != "debating" or driver != "model":
+            return still_at_work(call.session_id, driver, call.expected_sequence or 0)
+        self._evidence_within_sight(session)
+        return _response(session, call, driver, len(session.turns))
+
+    def _driver(self, host: bool) -> Driver:
+        return "model" if self._models(None) else "host" if host else "none"
+
+    def _supplied(
+        self, session: ConversationSession, needed: engine.Need | None, driver: Driver, evidence: Evidence
+    ) -> Iterable[MessageTurn]:
+        started_at = utc_now()
+        if needed == "preparation":
+            data = preparation(session, self._models(None), evidence) | {"skips_are_unknown": True}
+            return [_by_the_council("preparation", data, started_at)]
+        if needed == "evidence":
+            data = opening_evidence(session, evidence, with_tables=driver != "none")
+            return [_by_the_council("evidence", data, started_at)]
+        if needed == "lookups":
+            return [_by_the_council("lookup", looked_up(session, evidence), started_at)]
+        return self._model_turns(session) if driver == "model" else [evidence_alone(session)]
 
     def _model_turns(self, session: ConversationSession) -> Iterator[MessageTurn]:
         try:
@@ -113,53 +140,38 @@ class Convener:
             raise InvalidInputError("That session has another request. Leave out session_id to begin a new council.")
         return session
 
-    def _opening(self, session: ConversationSession, call: CouncilRequest) -> list[MessageTurn]:
+    def _opening(self, session: ConversationSession, call: CouncilRequest, driver: Driver) -> list[MessageTurn]:
         """Both turns are made before either is recorded, so a refused request leaves nothing behind."""
-        settings, started_at = self._settings, utc_now()
-        request = session.request or (call.request or "").strip()
-        ceiling = max(settings.council_cycles, settings.council_extended_cycles * call.extended)
-        options = {
-            "context": call.context,
-            "depth": call.depth,
-            "interactive": call.interactive and settings.council_interactive,
-            "most_cycles": min(call.cycles or ceiling, ceiling) if settings.council_interactive else 1,
-        }
-        selection = select(request, self._personas, call.personas)
-        by_name = {persona.name: persona for persona in self._personas}
-        seated = [by_name[participant.name] for participant in selection.participants]
-        look_up = self._evidence_for(selection.participants).look_up
-        questions, assumptions = plan_questions(request, session.context or call.context, seated, look_up)
-        seating = {
-            "selection": selection.model_dump(mode="json"),
-            "questions": [question.model_dump(mode="json") for question in questions],
-            "assumptions": [assumption.model_dump(mode="json") for assumption in assumptions],
-        }
-        asking = MessageTurn(sender="You", sender_type="person", kind="request", content=request, data=options)
-        return [asking, _by_the_council("seating", seating, started_at)][len(session.turns) :]
+        started_at, request = utc_now(), session.request or (call.request or "").strip()
+        seated = seating(request, session.context or call.context, call, self._personas, self._evidence_for)
+        seated["to_prepare"] = driver == "model"
+        turns = [request_turn(request, call, self._settings), _by_the_council("seating", seated, started_at)]
+        return turns[len(session.turns) :]
 
     def _moves(self, session: ConversationSession, call: CouncilRequest, driver: Driver) -> list[MessageTurn]:
         if call.expected_sequence is not None and call.expected_sequence > len(session.turns):
             raise InvalidInputError(f"expected_sequence is ahead of the session, which is at {len(session.turns)}.")
-        if call.expected_sequence is not None and call.expected_sequence < len(session.turns):
+        # A model's debate moves on by itself, so a stop or an addition cannot be expected to know where it is.
+        turns = [addition_turn(session, call), stop_turn(session) if call.stop else None]
+        if call.expected_sequence in (None, len(session.turns)):
+            if call.turns is not None and driver != "host":
+                raise InvalidInputError("Turns are taken only from an MCP host, and only when no chat model is set.")
+            turns += [persons_turn(session, call)] if call.turns is None else host_turns(session, call.turns)
+        elif not any(turns):
             return []
-        if call.turns is not None and driver != "host":
-            raise InvalidInputError("Turns are taken only from an MCP host, and only when no chat model is set.")
-        if call.turns is None:
-            turns = [turn] if (turn := persons_turn(session, call)) else []
-        else:
-            turns = host_turns(session, call.turns)
-        if self._has_expired(session) and not call.restart and (turns or session.status != "complete"):
+        if self._has_expired(session) and not call.restart and (any(turns) or session.status != "complete"):
             hours = self._settings.council_idle_hours
             raise InvalidInputError(
                 f"This council expired after {hours:g} idle hours. `brain history` still shows it; restart it to go on."
             )
-        return turns
+        return list(filter(None, turns))
 
     def _has_expired(self, session: ConversationSession) -> bool:
         return seconds_between(session.turns[-1].ended_at, utc_now()) > 3600 * self._settings.council_idle_hours
 
     def _record(self, session: ConversationSession, turn: MessageTurn, driver: Driver) -> None:
         turn.sequence = len(session.turns) + 1
+        spell_as_before(session, turn)
         engine.apply(session, turn)
         turn.status = "awaiting_turns" if driver == "host" and engine.open_slots(session) else session.status
         self._journal.append(session.session_id, KIND, session.request, turn.sequence, turn.model_dump_json())
@@ -179,7 +191,17 @@ class Convener:
             logger.debug("council answer", extra={"facts": facts | {"questions": asked, "answer": turn.content}})
 
 
-def _need(session: ConversationSession, driver: Driver) -> str | None:
+def _response(session: ConversationSession, call: CouncilRequest, driver: Driver, since: int) -> CouncilResponse:
+    """`since` is where the session stood before the call."""
+    if not call.compact:
+        return response_for(session, driver, since)
+    if call.expected_sequence is not None and call.expected_sequence < len(session.turns):
+        return compact_response(session, driver, call.expected_sequence)
+    # Whoever began the council knows the request. Whoever only looks may know nothing.
+    return compact_response(session, driver, 0 if since == len(session.turns) else max(since, 1))
+
+
+def _need(session: ConversationSession, driver: Driver) -> engine.Need | None:
     """A council that ended for want of a model is opened again once there is one."""
     needed = engine.need(session)
     went_unheard = needed is None and session.discussion and session.discussion.stop_reason == "no_model"

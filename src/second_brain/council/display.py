@@ -1,5 +1,6 @@
 """A council as Markdown for the person. Text from notes and models is made inert first."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
@@ -24,8 +25,10 @@ STOPS: dict[StopReason, str] = {
     "one_pass": "one pass was asked for",
     "one_voice": "only one persona spoke",
     "no_model": "there was no chat model",
+    "stopped": "you stopped it",
 }
 HOST_CAVEAT = "One model played every persona, so their views are not independent."
+DELIBERATING = "*The council is deliberating.*"
 _EXCERPT_CHARACTERS = 220
 
 
@@ -43,10 +46,35 @@ def session_markdown(session: ConversationSession, exchanges: Sequence[Exchange]
     for cycle, spoken in groupby(exchanges, lambda exchange: exchange.cycle):
         parts += [cycle_heading(cycle), *map(exchange_markdown, spoken)]
     if discussion and discussion.final_answer:
-        return _joined([*parts, answer_markdown(session, exchanges)])
+        return _joined([*parts, answer_markdown(session, exchanges), earlier_markdown(session)])
     assumed = _assumptions(session.assumptions) if not exchanges else ""
     sources = _cited(discussion, [c for e in exchanges for c in e.citations]) if discussion else ""
-    return _joined([*parts, assumed, sources, "*The council is deliberating.*"])
+    return _joined([*parts, assumed, sources, earlier_markdown(session) * whole, DELIBERATING])
+
+
+def step_markdown(session: ConversationSession, since: int) -> str:
+    """In short: a question, the answer, or a line for each who has spoken after sequence `since`."""
+    discussion = session.discussion
+    parts = [f"**Council:** {inert(', '.join(persona.name for persona in participants(session)))}"] * (since <= 1)
+    if open_questions(session):
+        noted = [a for a in session.assumptions if a.basis == "notes" and since <= 2]
+        return _joined([*parts, _assumptions(noted), _question(session)])
+    if discussion and discussion.final_answer:
+        return _joined([*parts, answer_markdown(session), earlier_markdown(session)])
+    speakers = {turn.sender for turn in session.turns[since:] if turn.sender_type == "persona"}
+    latest = {e.persona: e for e in discussion.exchanges if e.persona in speakers} if discussion else {}
+    return _joined([*parts, *(exchange_markdown(e) if e.error else _position(e) for e in latest.values())])
+
+
+def earlier_markdown(session: ConversationSession) -> str:
+    """The answer before this one, and what has changed since."""
+    if not session.earlier_answers:
+        return ""
+    earlier = session.earlier_answers[-1]
+    # Its marks count in another debate's sources.
+    recommendation = re.sub(r" ?\[\d+\]", "", earlier.answer.recommendation)
+    changes = _listed("Changed since", map(inert, earlier.changed))
+    return _joined([f"**Earlier answer:** {inert(recommendation)}", changes])
 
 
 def seating_markdown(session: ConversationSession) -> str:
@@ -76,7 +104,8 @@ def answer_markdown(session: ConversationSession, also_shown: Sequence[Exchange]
     dissent = [f"{_position(exchange)} {inert(exchange.argument)}" for exchange in answer.dissent]
     cited = [*answer.citations, *(c for exchange in [*answer.dissent, *also_shown] for c in exchange.citations)]
     failed = sorted({exchange.persona for exchange in discussion.exchanges if exchange.error})
-    footer = f"The debate stopped after cycle {discussion.cycles}, because {STOPS[discussion.stop_reason]}."
+    when = f"after cycle {discussion.cycles}" if discussion.cycles else "before anybody spoke"
+    footer = f"The debate stopped {when}, because {STOPS[discussion.stop_reason]}."
     footer += f" Not heard in every cycle: {inert(', '.join(failed))}." * bool(failed)
     footer += f" {HOST_CAVEAT}" * ("host" in discussion.drivers)
     return _joined(
@@ -102,7 +131,8 @@ def note_markdown(session: ConversationSession) -> str:
 
 
 def _position(exchange: Exchange) -> str:
-    return f"**{inert(exchange.persona)}** ({exchange.stance}): {inert(exchange.position)}"
+    view = ": ".join(filter(None, [exchange.stance, inert(exchange.option or "")]))
+    return f"**{inert(exchange.persona)}** ({view}): {inert(exchange.position)}"
 
 
 def _question(session: ConversationSession) -> str:
@@ -142,17 +172,22 @@ def _evidence_alone(session: ConversationSession, discussion: CouncilDiscussion,
     parts = [f"## Evidence only\n\n{inert(answer.recommendation)}"]
     seen: set[int] = set()
     for persona in participants(session):
-        lines = []
-        for number in [n for n in discussion.evidence[persona.name] if n not in seen]:
-            text = one_line(discussion.sources[number - 1].text)
-            lines.append(f"{inert(text[:_EXCERPT_CHARACTERS])}{'…' * (len(text) > _EXCERPT_CHARACTERS)} [{number}]")
+        lines = [_excerpt(discussion, number) for number in discussion.evidence[persona.name] if number not in seen]
         if again := [f"[{number}]" for number in discussion.evidence[persona.name] if number in seen]:
             lines.append(f"See above: {' '.join(again)}")
         seen.update(discussion.evidence[persona.name])
         still_open = [q for q in session.questions if persona.name in q.asked_by and q.id not in known]
         lines = (lines or ["Your notes have nothing on this."]) + [f"*Open:* {inert(q.text)}" for q in still_open]
         parts.append(_listed(inert(persona.name), lines))
+    found = [number for lookup in discussion.lookups for number in lookup.sources]
+    parts.append(_listed("Looked up", (_excerpt(discussion, number) for number in found)))
+    seen.update(found)
     return _joined([*parts, _assumptions(answer.assumptions), _sources(discussion, dict.fromkeys(seen, ""))])
+
+
+def _excerpt(discussion: CouncilDiscussion, number: int) -> str:
+    text = one_line(discussion.sources[number - 1].text)
+    return f"{inert(text[:_EXCERPT_CHARACTERS])}{'…' * (len(text) > _EXCERPT_CHARACTERS)} [{number}]"
 
 
 def _listed(title: str, items: Iterable[str], *, numbered: bool = False) -> str:

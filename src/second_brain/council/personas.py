@@ -58,7 +58,8 @@ class Need(BaseModel):
     id: str = Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")
     text: _Words
     why: _Words
-    if_skipped: _Words
+    if_skipped: str = ""
+    """Older persona files have it. It is not used, since a skipped question is not known."""
     options: list[_Words] = []
     request_types: list[_TypeName] = []
     when: list[_Words] = []

@@ -6,11 +6,17 @@ from typing import Any
 
 from second_brain.contracts.council import ConversationSession, CouncilResponse, Driver, MessageTurn
 from second_brain.council.briefs import host_briefs
-from second_brain.council.display import HOST_CAVEAT, session_markdown
+from second_brain.council.display import DELIBERATING, HOST_CAVEAT, session_markdown
 from second_brain.council.engine import open_questions, open_slots, participants
 from second_brain.llm.prompt import Usage
 
-_PHASES = {"seating": "clarification", "evidence": "evidence", "exchange": "debate", "conclusion": "conclusion"}
+_PHASES = {
+    "seating": "clarification",
+    "evidence": "evidence",
+    "lookup": "lookups",
+    "exchange": "debate",
+    "conclusion": "conclusion",
+}
 
 
 def phase_of(turn: MessageTurn) -> str:
@@ -48,8 +54,24 @@ def response_for(session: ConversationSession, driver: Driver, since: int) -> Co
         briefs=briefs,
         final_answer=done.final_answer if done else None,
         stop_reason=discussion.stop_reason if discussion else None,
+        options=session.options,
+        lookups=discussion.lookups if discussion else [],
+        earlier_answers=session.earlier_answers,
         display_markdown=session_markdown(session, shown, whole=whole),
         metadata=_metadata(session, driver),
+    )
+
+
+def still_at_work(session_id: str, driver: Driver, sequence: int) -> CouncilResponse:
+    """For when there is nothing to tell yet. `sequence` is the last that the caller knows of."""
+    return CouncilResponse(
+        session_id=session_id,
+        status="debating",
+        personas=[],
+        selection_reason="",
+        sequence=sequence,
+        display_markdown=DELIBERATING,
+        metadata={"driver": driver},
     )
 
 
@@ -57,7 +79,7 @@ def _metadata(session: ConversationSession, driver: Driver) -> dict[str, Any]:
     discussion = session.discussion
     spoke = (discussion.drivers if discussion else []) or [driver]
     usage = sum((Usage(**turn.data["usage"]) for turn in session.turns if "usage" in turn.data), Usage())
-    latest = [turn for turn in session.turns if turn.kind == "seating"]
+    latest = [turn for turn in session.turns if turn.kind in ("seating", "preparation")]
     latest += session.turns[discussion.opened_at_sequence - 1 :] if discussion else []
     timings = {}
     for phase in _PHASES.values():

@@ -1,11 +1,14 @@
 """The notes' tables as evidence: a query's rows as a source that can be cited."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Container, Iterable
 from hashlib import sha256
 
 from second_brain.contracts import Source
 from second_brain.contracts.tables import Cell
 from second_brain.index.paths import as_published
+from second_brain.language.terms import terms
+from second_brain.querying.families import Family, quoted
 from second_brain.querying.fitting import shortened
 from second_brain.querying.guarded import select_with_reads
 from second_brain.querying.note_tables import NoteTables
@@ -14,6 +17,8 @@ PROVIDER = "query"
 _MOST_ROWS = 25
 _ROOM = 1200
 _LONGEST_CELL = 200
+_ROOM_FOR_NAMES = 220
+_STANDARD = "tasks(text, state, due), properties(path, key, value), tables(name, columns)"
 
 
 class Rows(Source):
@@ -51,6 +56,33 @@ def rows_of(tables: NoteTables, sql: str) -> Rows:
         score=1,
         paths=paths,
     )
+
+
+def table_names(tables: NoteTables, subject: str, found: Container[str | None]) -> tuple[str, list[str]]:
+    """The tables that bear most on a subject or lie in the `found` notes, and a note that shows each one's header."""
+    asked = set(terms(subject))
+
+    def bearing(family: Family) -> tuple[int, int]:
+        shared = asked.intersection(terms(" ".join([family.name, *family.columns]).replace("_", " ")))
+        return len(shared) + any(member.path in found for member in family.members), family.size
+
+    with tables.opened() as snapshot:
+        families = sorted(snapshot.families, key=bearing, reverse=True)
+    names, paths, room = [], [], _ROOM_FOR_NAMES
+    for family in families:
+        columns = (name if name.isidentifier() else quoted(name) for name in family.columns)
+        if len(name := f"{family.name}({shortened(', '.join(columns), _ROOM_FOR_NAMES // 2)})") <= room:
+            names.append(name)
+            paths.append(family.members[0].path)
+            room -= len(name)
+    return ", ".join([*names, _STANDARD]), paths
+
+
+def notes_named(tables: NoteTables, message: str) -> list[str]:
+    """Behind the tables that an error's message names, since it tells of them."""
+    with tables.opened() as snapshot:
+        named = snapshot.family_by_name.keys() & set(re.findall(r"\w+", message))
+        return sorted({snapshot.family_by_name[name].members[0].path for name in named})
 
 
 def _line(cells: Iterable[Cell], paths: Iterable[str]) -> str:

@@ -16,14 +16,17 @@ from second_brain.council.drafts import (
     answer_from,
     broken_rules,
     draft_type,
+    draft_type_for_model,
     exchange_from,
     wrong_citations,
 )
 from second_brain.council.engine import CHAIR, Slot, open_slots
 from second_brain.errors import ChatModelError, InvalidInputError, describe_problems
 from second_brain.llm.chat_model import NO_MODEL, ChatModel
+from second_brain.querying.fitting import shortened
 from second_brain.threads import in_background
 
+_ROOM_FOR_PROBLEMS = 4000
 Models = Callable[[str | None], ChatModel | None]
 """Gives the model of that name, or with None the default one."""
 
@@ -78,7 +81,8 @@ def host_turns(session: ConversationSession, written: list[dict[str, Any]]) -> l
             turns.append(_turn(session, slot, draft, "host", session.turns[-1].ended_at))
     problems += [f"brief {slot.id} ({slot.speaker}) has no turn" for slot in slots.values()]
     if problems:
-        raise InvalidInputError(f"Nothing was recorded. Mend this and send every turn again: {'. '.join(problems)}.")
+        listed = shortened(". ".join(problems), _ROOM_FOR_PROBLEMS)
+        raise InvalidInputError(f"Nothing was recorded. Mend this and send every turn again: {listed}.")
     return turns
 
 
@@ -106,7 +110,7 @@ def _speak(session: ConversationSession, slot: Slot, models: Models) -> MessageT
     try:
         if (model := models(slot.persona.model if slot.persona else None)) is None:
             raise ChatModelError(NO_MODEL)
-        completion = model.complete(prompt_for(session, slot), draft_type(slot), check=check)
+        completion = model.complete(prompt_for(session, slot), draft_type_for_model(session, slot), check=check)
     except ChatModelError as error:
         failed = Exchange(persona=slot.speaker, cycle=slot.cycle, error=str(error), started_at=started_at)
         return _spoken(failed, {"driver": "model", "brief": slot.id})
@@ -118,7 +122,8 @@ def _speak(session: ConversationSession, slot: Slot, models: Models) -> MessageT
 def _turn(session: ConversationSession, slot: Slot, draft: Draft, driver: Driver, started_at: str) -> MessageTurn:
     data = {"driver": driver, "brief": slot.id}
     if isinstance(draft, StanceDraft):
-        return _spoken(exchange_from(session, slot, draft, started_at), data)
+        wanted = draft.model_dump(include={"searches", "queries"}, exclude_defaults=True)
+        return _spoken(exchange_from(session, slot, draft, started_at), data | wanted)
     return _conclusion(answer_from(session, draft), data, started_at)
 
 

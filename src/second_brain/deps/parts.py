@@ -21,6 +21,7 @@ from second_brain.contracts import (
     RetrievalRequest,
     Source,
 )
+from second_brain.council.background import Background
 from second_brain.deps.anchored_recall import AnchoredRecall
 from second_brain.deps.integrations import Integrations
 from second_brain.deps.running import run_folder, run_storage
@@ -100,6 +101,7 @@ class Parts:
         self.integrations = Integrations(settings, self.embedders)
         self.rerank_service = self.integrations.rerank_service
         self._chat_models: dict[str | None, ChatModel | None] = {}
+        self.councils_under_way = Background()
         self._tables: dict[Scope, NoteTables] = {}
         self._runs: Runs | None = None
         self._runs_lock = threading.Lock()
@@ -310,6 +312,7 @@ class Parts:
         )
 
     def close(self) -> None:
+        self.councils_under_way.abandon()
         if self._runs:
             self._runs.close()
         self.integrations.close()

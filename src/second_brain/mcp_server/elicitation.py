@@ -35,7 +35,7 @@ async def converse(
         result = await (begin if resume is None else go_on)(arguments)
         form = dialogue.form_for(result) if _shows_forms(request) else None
         if form is None:
-            if resume is None:
+            if resume is None or dialogue.is_under_way(result):
                 return result
             break
         if is_version_at_least(request.protocol_version or "", _ASKS_BETWEEN_CALLS):

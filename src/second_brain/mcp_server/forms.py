@@ -26,3 +26,5 @@ class Dialogue:
     """Takes the filled fields, or None if the form was declined, and gives the arguments to add to `resume`."""
     continues_in: Callable[..., dict[str, Any]] | None = None
     """The method that takes `resume` and the move in the tool's place, when the agent must have no way to make it."""
+    is_under_way: Callable[[Mapping[str, Any]], bool] = lambda result: False
+    """Whether the call has used up its time, so that asking for the whole state would make the host wait again."""
