@@ -61,14 +61,14 @@ def test_questions_come_one_at_a_time_then_the_debate_the_answer_and_the_cost(ru
         "### First views",
         "### Cycle 2",
         "## Recommendation",
-        "There is no fixed date. (not answered",
+        "Not known: Is there a date that this has to be done by, and what sets it? (not answered",
         "[1] notes/Billing.md:3",
-        "700 tokens in, 140 out; about $0.0",
+        "800 tokens in, 160 out; about $0.0",
         "Change an answer (goal, options, deadline) with: brain council --resume",
     )
     assert [out.count(text) for text in ("**Council:**", "**Tech Lead** (for)", "## Recommendation")] == [1, 2, 1]
     revisited = run(*suggested(out), input="It costs too much\n").out
-    assert_in_order(revisited, "What is going wrong", "### First views", "## Recommendation", "1,400 tokens in")
+    assert_in_order(revisited, "What is going wrong", "### First views", "## Recommendation", "1,500 tokens in")
 
 
 def test_a_question_can_be_revisited_midway_and_a_wrong_reply_is_asked_for_again(run):

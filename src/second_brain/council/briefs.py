@@ -37,7 +37,7 @@ def prompt_for(session: ConversationSession, slot: Slot) -> Prompt:
         material=[*passages[:kept], *_openings(session), *passages[kept:], *filter(None, remarks)],
         task="\n\n".join(filter(None, [case(session), positions(session), asked, _own(session, slot)])),
         most_output_tokens=_OUTPUT_TOKENS[session.depth],
-        abridgeable=_positions(session).split("\n"),
+        abridgeable=positions(session).split("\n"),
     )
 
 

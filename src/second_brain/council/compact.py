@@ -1,5 +1,6 @@
 """A council's reply in the room that any MCP host gives a tool: what is new, said once, and the rest on later pages."""
 
+import json
 import re
 import tomllib
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ from second_brain.querying.fitting import ROOM, shortened
 PASSAGES_FIRST = 4800
 """Passages up to this many characters come before anything else that can wait for a later page."""
 _LONGEST_LABEL = 36
-_LONGEST_REMIT = 100
+_ROOM_FOR_REMITS = 700
 _LONGEST_REMINDER = 160
 _LONGEST_RECOMMENDATION = 2000
 _WORDS = {"brief": 50, "normal": 80, "deep": 150}
@@ -50,7 +51,8 @@ def compact_response(session: ConversationSession, driver: Driver, since: int, p
 
     def room(response: CouncilResponse) -> int:
         more = {"next_page": next_page(99), "shared_brief": _wording("more", page=next_page(99))}
-        return ROOM - 1 - len(response.model_copy(update=more).model_dump_json(indent=2))
+        # With spaces, as a host may write the structured content out.
+        return ROOM - 1 - len(json.dumps(response.model_copy(update=more).model_dump(mode="json"), ensure_ascii=False))
 
     pages = paged(pieces, room(first), room(later))
     if not 1 <= page <= len(pages):
@@ -132,7 +134,7 @@ def _gist(answer: FinalAnswer) -> FinalAnswer:
 def _role(session: ConversationSession, slot: Slot, since: int) -> str:
     """The remit comes with the first brief. The voice can wait until there is somebody to answer."""
     if slot.persona and _opens(session, since):
-        return shortened(slot.persona.remit, _LONGEST_REMIT)
+        return shortened(slot.persona.remit, _ROOM_FOR_REMITS // len(participants(session)))
     is_first_reply = slot.cycle == 2 and _has_moved_on(session, since)
     return shortened(slot.persona.voice, _LONGEST_REMINDER) if slot.persona and is_first_reply else ""
 

@@ -36,7 +36,7 @@ def spell_as_before(session: ConversationSession, turn: MessageTurn) -> None:
 
 
 def is_same(one: str, other: str) -> bool:
-    return _are_alike(_words(one), _words(other))
+    return _are_alike(_words(one), _words(other)) or _are_alike(_all_words(one), _all_words(other))
 
 
 def distinct(options: Sequence[str]) -> list[str]:
@@ -44,9 +44,13 @@ def distinct(options: Sequence[str]) -> list[str]:
     return list({option.casefold(): option for option in (" ".join(each.split()) for each in options)}.values())
 
 
+def _all_words(text: str) -> list[str]:
+    return plain(text.replace("+", " plus ").replace("#", " sharp ")).split() or [text]
+
+
 def _words(text: str) -> list[str]:
     """A last "a" is a name, as in "plan A"."""
-    words = plain(text.replace("+", " plus ").replace("#", " sharp ")).split() or [text]
+    words = _all_words(text)
     return [word for word in words[:-1] if word not in _ARTICLES] + words[-1:]
 
 
@@ -56,5 +60,6 @@ def _are_alike(ones: Sequence[str], others: Sequence[str]) -> bool:
 
 
 def _is_spelling_of(one: str, other: str) -> bool:
-    may_be_a_slip = (one + other).isalpha() and one[0] == other[0]
-    return one == other or (may_be_a_slip and SequenceMatcher(None, one, other).ratio() >= _NEAR_ENOUGH)
+    if not (one + other).isalpha() or one[0] != other[0]:
+        return one == other
+    return sorted(one) == sorted(other) or SequenceMatcher(None, one, other).ratio() >= _NEAR_ENOUGH

@@ -18,6 +18,7 @@ from second_brain.contracts.council import (
 )
 from second_brain.mcp_server.forms import Arguments, Dialogue, Form
 from second_brain.mcp_server.progress import report_progress
+from second_brain.mcp_server.sizes import Compact
 
 Context = Annotated[
     str,
@@ -29,7 +30,6 @@ Options = Annotated[list[str] | None, Field(description="If it is a choice: the 
 Searches = Annotated[
     list[str] | None, Field(description=f"Up to {MOST_SEARCHES} short searches of the notes. Results are citable.")
 ]
-Compact = Annotated[bool, Field(description="Always true: short replies, with only what is new.")]
 # Clients give up on a call after 60 s.
 _SECONDS_TO_WAIT = 40.0
 _REQUEST = Field(max_length=LONGEST_REQUEST, description="The decision, in the person's own words.")
