@@ -46,6 +46,8 @@ class Settings(BaseModel):
     home: _Folder
     model_cache: _Folder = Field(default_factory=lambda: platformdirs.user_cache_path(_APP, False) / "models")
     embedder: _Model = "auto"
+    embedder_url: str | None = Field(None, repr=False)
+    embedder_key: str | None = Field(None, repr=False)
     reranker: _Model = "auto"
     reader: _Model = "auto"
     threads: int | None = Field(None, ge=1)

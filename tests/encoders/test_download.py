@@ -8,11 +8,14 @@ import socket
 import ssl
 import subprocess
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.forked import Forked
+from second_brain.encoders.download import PROBE_SECONDS, REVISIONS
+from second_brain.encoders.embedder import ENGLISH_EMBEDDER
+from tests.forked import BRAIN, Forked
 
 
 @pytest.fixture(autouse=True)
@@ -52,17 +55,19 @@ def certificate(tmp_path):
 
 @pytest.fixture
 def mirror(tiny_model, monkeypatch, request):
-    """Serves the tiny model as acme/tiny, to direct and to proxied requests. It forwards nothing."""
+    """Serves the tiny model under any name, to direct and to proxied requests. It forwards nothing."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
             server.asked.append(self.path)
-            file = tiny_model / self.path.partition("/acme/tiny/resolve/")[2].partition("/")[2]
-            body = file.read_bytes() if file.is_file() else b""
+            time.sleep(server.delays.pop() if server.delays else 0)
+            revision, _, name = self.path.partition("/resolve/")[2].partition("/")
+            file = tiny_model / name
+            body = file.read_bytes() if file.is_file() and revision in server.revisions else b""
             self.send_response(server.failure or (200 if body else 404))
             self.send_header("Content-Length", str(len(body)))
             self.send_header("ETag", hashlib.sha256(body).hexdigest())
-            self.send_header("X-Repo-Commit", "1" * 40)
+            self.send_header("X-Repo-Commit", "1" * 40 if revision == "main" else revision)
             self.end_headers()
             return body
 
@@ -76,6 +81,7 @@ def mirror(tiny_model, monkeypatch, request):
         monkeypatch.setenv(f"SECOND_BRAIN_{name}", value)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.failure, server.url = [], None, f"http://127.0.0.1:{server.server_port}"
+        server.delays, server.revisions = [], ["main"]
         if "certificate" in request.fixturenames:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(request.getfixturevalue("certificate"))
@@ -95,6 +101,30 @@ def test_a_model_comes_from_hf_endpoint_once_for_every_home(forked_cli, notes, m
         "add", notes, "--json", env={"HF_ENDPOINT": mirror.url, "SECOND_BRAIN_HOME": tmp_path / "other"}
     )
     assert (json.loads(second.stdout)["embedded"], mirror.asked) == (2, [])
+
+
+@pytest.mark.parametrize("revision", [REVISIONS[ENGLISH_EMBEDDER], "main"])
+def test_a_default_model_comes_at_its_pinned_revision_if_the_hub_has_that(forked_cli, notes, mirror, revision):
+    mirror.revisions.append(revision)
+    result = forked_cli("add", notes, "--json", env={"HF_ENDPOINT": mirror.url, "SECOND_BRAIN_EMBEDDER": "auto"})
+    assert json.loads(result.stdout)["embedded"] == 2
+    assert mirror.asked[-1] == f"/{ENGLISH_EMBEDDER}/resolve/{revision}/model.safetensors"
+
+
+def test_a_slow_hub_is_waited_for(forked_cli, notes, mirror):
+    mirror.delays = [PROBE_SECONDS + 0.5]
+    assert json.loads(forked_cli("add", notes, "--json", env={"HF_ENDPOINT": mirror.url}).stdout)["embedded"] == 2
+
+
+def test_a_dense_layer_is_downloaded_and_kept_with_the_converted_model(
+    forked_cli, notes, mirror, tiny_model, add_modules, closed_port, tmp_path
+):
+    add_modules(dense=True)
+    forked_cli("add", notes, env={"HF_ENDPOINT": mirror.url})
+    shutil.rmtree(tmp_path / "hub")
+    offline = {"HF_ENDPOINT": closed_port}
+    assert json.loads(forked_cli("status", "--json", env=offline).stdout)["embedder"] == "acme/tiny+head"
+    assert json.loads(forked_cli("ask", "--json", "lease", env=offline).stdout)["embedded_fraction"] == 1
 
 
 DIE_BEFORE_THE_WEIGHTS_ARE_MOVED = """
@@ -152,14 +182,16 @@ def test_a_missing_model_is_told_from_a_failing_hub(forked_cli, notes, mirror, s
 
 
 @pytest.mark.parametrize("hub", ["closed_port", "silent_port"])
-def test_without_models_keyword_search_answers_and_says_that_it_is_alone(forked_cli, notes, hub, request):
-    endpoint = request.getfixturevalue(hub)
-    result = forked_cli("ask", "--notes", notes, "--json", "When does the lease end?", env={"HF_ENDPOINT": endpoint})
-    reply = json.loads(result.stdout)
-    assert (result.returncode, reply["calibrated"], reply["embedded_fraction"]) == (0, False, 0)
+def test_without_models_keyword_search_answers_and_says_that_it_is_alone(notes, hub, request, tmp_path):
+    impatient = "from second_brain.encoders import download\ndownload.PROBE_SECONDS, download.SLOW_HUB_SECONDS = 1, 2\n"
+    out, err, env = tmp_path / "out", tmp_path / "err", {"HF_ENDPOINT": request.getfixturevalue(hub)}
+    arguments = ["ask", "--notes", notes, "--json", "When does the lease end?"]
+    status = Forked(impatient + BRAIN, *arguments, env=env, stdout=out, stderr=err).wait(300)
+    reply = json.loads(out.read_text(encoding="utf-8"))
+    assert (status, reply["calibrated"], reply["embedded_fraction"]) == (0, False, 0)
     assert "31 March 2027" in reply["response_text"]
     assert "keyword search alone" in reply["response_text"].lower()
-    assert "Traceback" not in result.stderr
+    assert "Traceback" not in err.read_text(encoding="utf-8")
 
 
 def test_doctor_names_the_models_that_cannot_be_had(forked_cli, closed_port):

@@ -84,6 +84,18 @@ def test_a_real_server_gives_text_typed_values_and_its_own_errors(llama):
         chat_model_for(settings(context_tokens=100_000)).complete(debate, Turn)
 
 
+def test_notes_are_embedded_by_a_real_server_even_if_private_or_too_long_for_it(serve, write, monkeypatch):
+    write("Codes.md", "---\nprivate: true\n---\n" + " ".join(str(n * 7919) for n in range(40)))
+    with serve(f"-c 128 --embeddings --pooling mean --api-key {KEY}") as address:
+        for name, value in {"EMBEDDER": "openai:smol", "EMBEDDER_URL": address, "EMBEDDER_KEY": KEY}.items():
+            monkeypatch.setenv(f"SECOND_BRAIN_{name}", value)
+        with Brain() as brain:
+            report = brain.add(write("Flat.md", "The lease ends on 31 March 2027.").parent)
+            assert (report.embedded, report.notices) == (2, [])
+            reply = brain.chat("When does the lease end?", mode="fast")
+    assert (reply.sources[0].title, reply.embedded_fraction, reply.calibrated) == ("Flat", 1, False)
+
+
 def test_a_council_a_plan_and_a_written_answer_come_from_a_real_server(serve, sampling, write, monkeypatch):
     # A cache in full precision is the quickest on a CPU.
     with serve("-c 4096 -ctk f32 -ctv f32") as address:

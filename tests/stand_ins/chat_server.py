@@ -210,6 +210,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         route, render = _PROTOCOLS[self.server.chat.protocol]
+        if self.path == "/v1/embeddings":
+            return self._embed(Request(body, {name.lower(): value for name, value in self.headers.items()}))
         if (self.server.chat.protocol, self.path) == ("ollama", "/api/show"):
             facts = {"general.architecture": "qwen3", "qwen3.context_length": 40_960}
             return self._send(Reply(), {"model_info": facts, **self.server.chat.model_facts})
@@ -220,6 +222,14 @@ class _Handler(BaseHTTPRequestHandler):
         if reply.status != 200:
             return self._fail(reply)
         self._send(reply, render(request, reply))
+
+    def _embed(self, request: Request) -> None:
+        """The reply is a vector for each text."""
+        reply = self.server.chat.reply_to(request)
+        if reply.status != 200:
+            return self._fail(reply)
+        data = [{"object": "embedding", "index": n, "embedding": vector} for n, vector in enumerate(reply.content)]
+        self._send(reply, {"object": "list", "model": request.model, "data": data[::-1]})
 
     def _fail(self, reply: Reply) -> None:
         error = {"type": _ERROR_TYPES.get(reply.status, "api_error"), "message": reply.text}

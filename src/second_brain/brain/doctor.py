@@ -13,6 +13,7 @@ from second_brain.contracts import Check, Checkup, IndexStatus
 from second_brain.council.convener import load_session
 from second_brain.deps import Parts
 from second_brain.deps.running import run_folder
+from second_brain.encoders.served import is_served
 from second_brain.errors import BrainError, ModelUnavailableError, NotFoundError
 from second_brain.index.sqlite.index_file import IndexFile
 from second_brain.indexing.indexer import replace_if_damaged
@@ -185,6 +186,8 @@ def _models(parts: Parts, language: str) -> Iterator[Check]:
             yield Check(name=name, ok=True, detail=model.name if model else "not used")
         except ModelUnavailableError as error:
             advice = f"Check the network, proxy and HF_ENDPOINT, or set {name} to a model's folder."
+            if model and is_served(model.name):
+                advice = "Check that its server is running, and embedder_url and embedder_key."
             yield Check(name=name, ok=False, detail=str(error), advice=advice)
 
 

@@ -27,7 +27,8 @@ from second_brain.deps.integrations import Integrations
 from second_brain.deps.running import run_folder, run_storage
 from second_brain.deps.shared_notes import SharedNotes
 from second_brain.deps.stores import Stores
-from second_brain.encoders.embedder import Embedder
+from second_brain.encoders.embedder import Embedder, Embeds
+from second_brain.encoders.served import ServedEmbedder, is_served
 from second_brain.encoders.service import RerankService
 from second_brain.errors import BrainError, ChatModelError, StorageError
 from second_brain.index.catalogue import Catalogue
@@ -86,9 +87,7 @@ class Parts:
         self.index = IndexFile(self.folder_indexes / name if notes else settings.home / "index")
         if notes:
             make_private_folder(self.folder_indexes)
-        self.embedders = EmbedderChoice(
-            settings.embedder, lambda name: Embedder(name, settings.model_cache, threads=settings.threads)
-        )
+        self.embedders = EmbedderChoice(settings.embedder, self._embedder)
         self.stores = Stores(settings, self.state)
         self.shared = None
         if self.stores.postgres and not notes:
@@ -153,6 +152,11 @@ class Parts:
             parts.indexer.sync()
             seen = Scope(private=scope.private) if folder else scope
             yield Planner(self.recall(seen, parts.memory_service(seen)), ConversationStore())
+
+    def _embedder(self, name: str) -> Embeds:
+        if is_served(name):
+            return ServedEmbedder(name, self.settings, self.index.folder / "served-embedder.json")
+        return Embedder(name, self.settings.model_cache, threads=self.settings.threads)
 
     def _indexer_for(self, index: IndexFile) -> Indexer:
         return Indexer(index, Synchroniser(index, self.sources, self.settings), VectorFiller(index, self.embedders))

@@ -37,5 +37,6 @@ def _embedding(parts: Parts, postgres: Postgres) -> "Embedding":
     from second_brain.tasks.workers.worker import Embedding
 
     return Embedding(
-        lambda: waiting_batches(postgres, _BATCH_SIZE), lambda ids: embed_batch(postgres, parts.embedders, ids)
+        lambda: waiting_batches(postgres, _BATCH_SIZE, parts.embedders),
+        lambda ids: embed_batch(postgres, parts.embedders, ids),
     )

@@ -72,7 +72,7 @@ class LazyModel:
 
     def __init__(self, name: str, cache: Path, *, threads: int | None = None, precision: str = "int8") -> None:
         self.name = name
-        self.identity = model_identity(name)
+        self.weights = model_identity(name)
         """Which weights these are, even if a model's folder is given others later."""
         self.threads = threads or core_count()
         self._cache = cache

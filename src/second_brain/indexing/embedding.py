@@ -14,9 +14,10 @@ from second_brain.index.view import Totals
 from second_brain.storage.sqlite import MAKE_ROOM
 
 _BATCH_PER_THREAD = 32
-_NEXT = """SELECT p.id, p.digest, p.heading, p.context, p.text, coalesce(p.entry, n.own_title) AS own_title
-    FROM unembedded CROSS JOIN passages p ON p.id = passage CROSS JOIN notes n ON n.id = p.note
-    ORDER BY rank, passage LIMIT ?"""
+_WAITING = "unembedded CROSS JOIN passages p ON p.id = passage CROSS JOIN notes n ON n.id = p.note"
+# A private note waits for as long as the embedder is remote.
+_NEXT = f"""SELECT p.id, p.digest, p.heading, p.context, p.text, coalesce(p.entry, n.own_title) AS own_title
+    FROM {_WAITING} WHERE NOT (n.private AND ?) ORDER BY rank, passage LIMIT ?"""
 
 
 class VectorFiller:
@@ -25,14 +26,17 @@ class VectorFiller:
         self._embedders = embedders
 
     def waiting(self) -> int:
-        """How many passages lack a vector of the chosen embedder."""
+        """How many passages lack a vector of the chosen embedder, and may be given to it."""
         with self._index.read() as db:
             totals = Totals.read(db)
             if (embedder := self._embedders.for_language(totals.language)) is None:
                 return 0
             if get_meta(db, "embedder") != embedder.identity:
                 return totals.passages
-            return int(db.execute("SELECT count(*) FROM unembedded").fetchone()[0])
+            count = int(db.execute("SELECT count(*) FROM unembedded").fetchone()[0])
+            if count and embedder.remote:
+                return int(db.execute(f"SELECT count(*) FROM {_WAITING} WHERE NOT n.private").fetchone()[0])
+            return count
 
     def load_model(self) -> None:
         """Raises ModelUnavailableError."""
@@ -79,7 +83,7 @@ class VectorFiller:
         while not should_stop():
             progress(IndexProgress(stage="embedding", done=min(max(already, 0) + done, total), total=total))
             with self._index.read() as db:
-                rows = db.execute(_NEXT, (_BATCH_PER_THREAD * embedder.threads,)).fetchall()
+                rows = db.execute(_NEXT, (embedder.remote, _BATCH_PER_THREAD * embedder.threads)).fetchall()
                 if not rows or get_meta(db, "embedder") != identity:
                     break
             texts = embedding_texts(rows)

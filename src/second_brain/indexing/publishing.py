@@ -74,7 +74,7 @@ class PublishingIndexer(Indexer):
         if not self._workers and self._embedder():
             try:
                 # What is left came from a machine with no embedder, or with another.
-                for batch in waiting_batches(self._postgres, _BATCH):
+                for batch in waiting_batches(self._postgres, _BATCH, self._embedders):
                     if not should_stop():
                         changes.embedded += embed_batch(self._postgres, self._embedders, batch)
             except ModelUnavailableError as error:

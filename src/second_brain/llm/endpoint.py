@@ -84,7 +84,7 @@ def endpoint_for(settings: Settings, name: str | None = None, api_key: str | Non
             return _anthropic(settings, name, key)
         if not model:
             raise ChatModelError("SECOND_BRAIN_BASE_URL is set without a model. Set SECOND_BRAIN_MODEL too.")
-        return _compatible(settings, settings.base_url, model, api_key or settings.api_key)
+        return server_endpoint(settings, settings.base_url, model, api_key or settings.api_key)
     if key := api_key or settings.api_key or os.environ.get("ANTHROPIC_API_KEY"):
         return _anthropic(settings, model, key)
     if settings.model:
@@ -117,13 +117,13 @@ def _anthropic(settings: Settings, model: str | None, key: str) -> Endpoint:
     # Somebody who forgot the address of a local model has not agreed to send notes to Anthropic.
     if model and not _is_claude(model):
         raise ChatModelError(f"{model} is not one of Anthropic's models. Set SECOND_BRAIN_BASE_URL to its server.")
-    url = _checked_url(os.environ.get("ANTHROPIC_BASE_URL") or _ANTHROPIC_URL, "ANTHROPIC_BASE_URL")
+    url = checked_url(os.environ.get("ANTHROPIC_BASE_URL") or _ANTHROPIC_URL, "ANTHROPIC_BASE_URL")
     # On loopback this is a gateway, so Claude is remote wherever its address is.
     return _endpoint("anthropic", model or DEFAULT_MODEL, url, key, True, _SERVICE, settings)
 
 
-def _compatible(settings: Settings, base_url: str, model: str, key: str | None) -> Endpoint:
-    url = _checked_url(base_url, "SECOND_BRAIN_BASE_URL")
+def server_endpoint(settings: Settings, base_url: str, model: str, key: str | None) -> Endpoint:
+    url = checked_url(base_url, "SECOND_BRAIN_BASE_URL")
     if not urlsplit(url).path:
         url += "/openai/v1" if _is_azure(url) else "/v1"
     remote = not is_loopback(url) or runs_in_ollamas_cloud(model)
@@ -164,7 +164,7 @@ def _endpoint(
     return endpoint
 
 
-def _checked_url(url: str, setting: str) -> str:
+def checked_url(url: str, setting: str, key_setting: str = "SECOND_BRAIN_API_KEY") -> str:
     """The address is never quoted in an error, as it may hold a password."""
     url = url.strip().rstrip("/")
     try:
@@ -175,5 +175,5 @@ def _checked_url(url: str, setting: str) -> str:
     if not is_sound or not url.isprintable() or " " in url:
         raise ChatModelError(f"{setting} is not a web address. It should look like http://127.0.0.1:11434/v1.")
     if "@" in parts.netloc or parts.query or parts.fragment:
-        raise ChatModelError(f"{setting} cannot hold a password or a query. Put the key in SECOND_BRAIN_API_KEY.")
+        raise ChatModelError(f"{setting} cannot hold a password or a query. Put the key in {key_setting}.")
     return url

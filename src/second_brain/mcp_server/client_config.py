@@ -16,7 +16,7 @@ from second_brain.indexing.paths import existing_path
 
 NAME = "second-brain"
 _MODEL_SETTINGS = ("embedder", "reranker", "reader")
-_SECRET_SETTINGS = ("mcp_token", "api_key")
+_SECRET_SETTINGS = ("mcp_token", "api_key", "embedder_key")
 _DOWNLOAD_VARIABLES = (
     *("HF_ENDPOINT", "HF_HOME", "HF_HUB_OFFLINE", "HF_HUB_DISABLE_XET", "SSL_CERT_FILE", "SSL_CERT_DIR"),
     *("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "https_proxy", "http_proxy", "no_proxy"),

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from second_brain.contracts import RetrievalFilters
-from second_brain.encoders.embedder import Embedder
+from second_brain.encoders.embedder import Embeds
 from second_brain.encoders.network import Floats
 from second_brain.errors import ModelUnavailableError, StorageError
 from second_brain.index.conditions import (
@@ -146,7 +146,13 @@ class IndexProvider(ABC, Generic[T]):
             if count := sum(view.may_name(path) for (path,) in unread):
                 result.notices.append(f"{count} of your documents {'is' if count == 1 else 'are'} not read yet.")
             if query.text and totals.passages:
-                found = self._gather(db, query, condition, view, result)
+                notices = list(result.notices)
+                try:
+                    found = self._gather(db, query, condition, view, result)
+                except ModelUnavailableError:
+                    # A server failed half-way. It now rests, so this time keywords are used alone.
+                    result.notices, result.embedder = notices, None
+                    found = self._gather(db, query, condition, view, result)
             else:
                 found = [_found(row, self.name) for row in self._first_passages(db, condition, query.limit)]
             stale = self._resolve_references(db, [entry.hit for entry in found])
@@ -205,13 +211,17 @@ class IndexProvider(ABC, Generic[T]):
     ) -> list[_Found]:
         keywords = self._searches.keywords(db, view)
         embedder = self._embedder(db, view, result)
+        remote = bool(embedder and embedder.remote)
+        if remote and result.embedded_fraction < 1 and view.scope.private:
+            result.notices.append("Private notes are searched by keyword alone, because the embedder is remote.")
         if embedder:
             result.text = keywords.mend_spelling(query.text, embedder.knows_word)
         result.terms = keywords.terms(result.text)
         asked = {term.forms for term in result.terms}
         context = [t for t in keywords.terms(query.context, or_small_words=False) if t.forms not in asked]
         vector = embedder.embed_query(result.text) if embedder else None
-        context_vector = embedder.embed_query(query.context) if embedder and query.context else None
+        # The context is the last exchange, which may quote a private note.
+        context_vector = embedder.embed_query(query.context) if embedder and query.context and not remote else None
 
         def find(terms: list[Term], vector: Floats | None, where: Condition, limit: int) -> list[int]:
             ids = keywords.candidates(terms, where, limit)
@@ -238,13 +248,14 @@ class IndexProvider(ABC, Generic[T]):
             entry.hit.context_keyword = keywords.score(context, entry.hit.terms)
         if embedder and vector is not None:
             known = self._searches.stored_vectors(db, list(found)) if result.embedded_fraction > 0 else {}
-            for passage_id, stored in _completed(known, found, embedder).items():
+            may_send = {key: entry for key, entry in found.items() if not (remote and entry.row["private"])}
+            for passage_id, stored in _completed(known, may_send, embedder).items():
                 hit = found[passage_id].hit
                 hit.similarity = float(stored @ vector)
                 hit.context_similarity = 0.0 if context_vector is None else float(stored @ context_vector)
         return list(found.values())
 
-    def _embedder(self, db: T, view: View, result: SearchResult) -> Embedder | None:
+    def _embedder(self, db: T, view: View, result: SearchResult) -> Embeds | None:
         result.embedded_fraction = 0.0
         # One embedder serves the whole index.
         embedder = self._embedders.for_language(Totals.read(db).language)
@@ -354,7 +365,7 @@ def _follow_links(
                 target.hit.keyword = keywords.score(terms, target.hit.terms)
 
 
-def _completed(vectors: dict[int, Floats], found: dict[int, _Found], embedder: Embedder) -> dict[int, Floats]:
+def _completed(vectors: dict[int, Floats], found: dict[int, _Found], embedder: Embeds) -> dict[int, Floats]:
     best = sorted(found, key=lambda i: (-found[i].hit.keyword, found[i].hit.id))[:_EMBEDDED_ON_THE_SPOT]
     if lacking := [found[i].row for i in best if i not in vectors]:
         texts = embedding_texts(lacking)

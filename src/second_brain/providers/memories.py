@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from second_brain.contracts import RetrievalFilters
-from second_brain.encoders.embedder import Embedder
+from second_brain.encoders.embedder import Embeds
 from second_brain.encoders.network import Floats
 from second_brain.errors import BrainError, MissingExtraError, ModelUnavailableError, SettingsError, StorageError
 from second_brain.index.embedders import EmbedderChoice
@@ -146,7 +146,7 @@ class MemoryScorer:
         if (embedder := self._embedder_for(result.language)) is None:
             return
         asked = embedder.embed_query(query.text)
-        context = embedder.embed_query(query.context) if query.context else None
+        context = embedder.embed_query(query.context) if query.context and not embedder.remote else None
         for hit in result.hits:
             vector = self._vector_of(embedder, hit.text)
             hit.similarity = float(vector @ asked)
@@ -154,7 +154,7 @@ class MemoryScorer:
         result.embedder = embedder.name
 
 
-def _passage_vector(embedder: Embedder, text: str) -> Floats:
+def _passage_vector(embedder: Embeds, text: str) -> Floats:
     vector: Floats = embedder.embed_passages([text])[0]
     return vector
 

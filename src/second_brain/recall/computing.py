@@ -8,6 +8,7 @@ from typing import Any
 
 from second_brain.contracts import FollowUp, RetrievalFilters, RetrievalRequest
 from second_brain.encoders.embedder import ENGLISH_EMBEDDER
+from second_brain.encoders.served import is_served
 from second_brain.language.terms import ENGLISH
 from second_brain.providers.gathering import IndexProvider
 from second_brain.querying.note_tables import NoteTables
@@ -54,7 +55,9 @@ class Calculator:
         """With the signatures of the files that it cites."""
         filters, follow_up = request.filters or RetrievalFilters(), request.follow_up or FollowUp()
         days = (filters.since or date.min, filters.until or date.max) if filters.since or filters.until else None
-        clues, meanings = clues_from(read), self._meanings[read.result.embedder is not None]
+        # A server would be sent the tables' names and values one by one, private ones too.
+        is_local = read.result.embedder is not None and not is_served(read.result.embedder)
+        clues, meanings = clues_from(read), self._meanings[is_local]
         with self._tables.opened(filters.model_copy(update={"since": None, "until": None})) as snapshot:
             candidates = parser_of(snapshot).candidates(alone, continued, follow_up.leaning, clues, meanings, days)
             odds = chances(candidates, shipped_weights())

@@ -13,13 +13,21 @@ from second_brain.index.view import Totals
 if TYPE_CHECKING:
     from second_brain.storage.postgres.database import Postgres
 
+_WAITING = "unembedded JOIN passages p ON p.id = passage JOIN notes n ON n.id = p.note"
 
-def waiting_batches(postgres: "Postgres", size: int) -> list[list[int]]:
-    """The passages that lack a vector, oldest first. An id is never used again for another text."""
+
+def waiting_batches(postgres: "Postgres", size: int, embedders: EmbedderChoice | None = None) -> list[list[int]]:
+    """The passages that lack a vector, oldest first. An id is never used again for another text.
+
+    With `embedders`, only those that may be given to the chosen one.
+    """
     with Space(postgres).read() as db:
         if get_meta(db, "embedder") is None:
             return []
-        ids = [passage for (passage,) in db.execute("SELECT passage FROM unembedded ORDER BY passage")]
+        rows = db.execute(f"SELECT passage, n.private FROM {_WAITING} ORDER BY passage").fetchall()
+        embedder = embedders.for_language(Totals.read(db).language) if embedders else None
+    withheld = embedder and any(private for _, private in rows) and embedder.remote
+    ids = [passage for passage, private in rows if not (private and withheld)]
     return [ids[start : start + size] for start in range(0, len(ids), size)]
 
 
@@ -33,15 +41,20 @@ def embed_batch(postgres: "Postgres", embedders: EmbedderChoice, ids: list[int])
     with space.read() as db:
         identity, language = get_meta(db, "embedder"), Totals.read(db).language
         rows = db.execute(
-            """SELECT p.id, p.heading, p.context, p.text, coalesce(p.entry, n.own_title) AS own_title FROM unembedded
-            JOIN passages p ON p.id = passage JOIN notes n ON n.id = p.note WHERE passage = ANY(?)""",
+            f"""SELECT p.id, p.heading, p.context, p.text, coalesce(p.entry, n.own_title) AS own_title, n.private
+            FROM {_WAITING} WHERE passage = ANY(?)""",
             (ids,),
         ).fetchall()
     if not rows:
         return 0
     embedder = embedders.for_language(language)
+    # Only once it has the model's files does a machine know the whole identity.
+    if embedder and (identity or "").startswith(embedder.weights):
+        embedder.load()
     if embedder is None or embedder.identity != identity:
         raise ModelUnavailableError(f"this space is embedded with {identity}, and the embedder setting is another")
+    if embedder.remote and not (rows := [row for row in rows if not row["private"]]):
+        return 0
     texts = embedding_texts(rows)
     vectors = dict(zip((row["id"] for row in rows), embedder.embed_passages(texts), strict=True))
     with space.write() as db:
