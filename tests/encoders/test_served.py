@@ -6,6 +6,7 @@ import pytest
 
 from second_brain import Brain, SettingsError
 from tests.stand_ins.chat_server import LOCAL_MODEL, ChatServer, Reply, failure
+from tests.stand_ins.council_script import CLEAR, NOTE
 
 QUESTION = "When does the lease end?"
 SECRET = "---\nprivate: true\n---\nThe safe's code is zanzibar.\n\n| drawer | coins |\n|--|--|\n| zanzibar | 3 |\n"
@@ -94,3 +95,13 @@ def test_the_server_gets_its_own_key_and_the_prefixes_that_its_model_needs(serve
     assert {request.headers["authorization"] for request in server.requests} == {"Bearer for-vectors"}
     assert f"search_query: {QUESTION}" in sent(server)
     assert "search_document: " in sent(server)
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_a_council_sees_no_private_note_if_its_searches_would_go_to_a_remote_embedder(server, write, notes, remote):
+    write("Billing.md", f"---\nprivate: true\n---\n{NOTE}")
+    server.remote_hosts = {LOCAL_MODEL: "https://ollama.com"} if remote else {}
+    with Brain() as brain:
+        brain.add(notes)
+        reply = brain.council(CLEAR, interactive=False)
+    assert ("four incidents" in reply.model_dump_json()) is not remote

@@ -223,6 +223,9 @@ class Parts:
 
     def scope_for_models(self, scope: Scope, names: Iterable[str | None] = ()) -> Scope:
         """Private notes are out of sight as soon as any of the models is remote."""
+        # A search that is made from what a note says goes to the embedder.
+        if is_served(self.settings.embedder) and self._embedder(self.settings.embedder).remote:
+            return replace(scope, private=False)
         for name in {None, *names}:
             # A model that is set up wrongly is sent nothing, and its persona fails alone.
             with suppress(ChatModelError):
