@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from second_brain import CouncilRequest
+from tests.stand_ins.council_script import NO_PREPARATION
 
 pytestmark = pytest.mark.usefixtures("keywords_only")
 VAGUE = "Should we move billing off the monolith?"
@@ -44,6 +45,8 @@ def finish(host, reply):
 
 
 def speak(request):
+    if "questions" in request.schema["properties"]:
+        return NO_PREPARATION
     return CONCLUSION if "recommendation" in request.schema["properties"] else VIEW
 
 
@@ -191,7 +194,7 @@ def test_a_configured_models_exchanges_arrive_as_progress_before_the_answer(revi
             all_heard.set()
 
     def conclude_once_heard(request):
-        assert speak(request) is VIEW or all_heard.wait(60)
+        assert speak(request) is not CONCLUSION or all_heard.wait(60)
         return speak(request)
 
     openai_server.respond = conclude_once_heard
@@ -208,7 +211,7 @@ def test_slow_councils_do_not_hold_up_a_question(openai_server, monkeypatch, req
 
     def wait_for_the_question(asked):
         assert answered.wait(60)
-        return speak(asked) | ({} if speak(asked) is VIEW else {"agreeing": ["A"]})
+        return speak(asked) | ({"agreeing": ["A"]} if speak(asked) is CONCLUSION else {})
 
     openai_server.respond = wait_for_the_question
     with ThreadPoolExecutor(8) as pool:
@@ -230,3 +233,25 @@ def test_a_prompt_names_its_tool_and_carries_the_persons_words_unchanged(name, a
     [message] = host.run("get_prompt", name, {argument: "Is $goal {worth} $5?"}).messages
     assert f"`{tool}`" in message.content.text
     assert message.content.text.endswith("Is $goal {worth} $5?")
+
+
+def test_a_council_that_outlasts_the_wait_gives_its_id_and_is_picked_up(openai_server, monkeypatch, request):
+    host, released = request.getfixturevalue("host"), threading.Event()
+    openai_server.respond = lambda asked: released.wait(60) and speak(asked)
+    with monkeypatch.context() as patch:
+        patch.setattr("second_brain.mcp_server.council_tools._SECONDS_TO_WAIT", 0)
+        first = host.call("council_consult", request=VAGUE, personas=SEATED, compact=True)
+    assert first["status"] == "debating"
+    released.set()
+    assert go_on(host, first, compact=True)["final_answer"]["recommendation"] == CONCLUSION["recommendation"]
+
+
+def test_a_whole_compact_council_on_the_examples_is_small(over_http, examples_server):
+    host = over_http(examples_server)
+    results = [host.result("council_discuss", request=VAGUE, questions=[], compact=True)]
+    move = {"searches": ["who is free", "euro invoices deadline", "hosting cost", "incidents", "hiring plan"]}
+    while (reply := results[-1].structured_content)["status"] != "complete":
+        results.append(host.result("council_discuss", session_id=reply["session_id"], compact=True, **move))
+        move = {"turns": turns_for(results[-1].structured_content)}
+    sizes = [len(result.content[0].text) for result in results]
+    assert (len(sizes), max(sizes) < 8000, sum(sizes) < 20_000) == (5, True, True)

@@ -73,3 +73,10 @@ def test_a_client_that_fails_to_show_the_form_gets_the_question(person):
 
 def test_a_client_without_forms_gets_the_question(over_http, examples_server, revision):
     assert over_http(examples_server, revision).call("council_discuss", request=VAGUE)["status"] == "clarifying"
+
+
+def test_a_council_stays_compact_through_its_forms(person, revision):
+    host = person(revision, filled(answer="Only Kofi"))
+    result = host.result("council_discuss", request=VAGUE, questions=["Who wants to?"], compact=True)
+    assert "Only Kofi" in result.structured_content["shared_brief"]
+    assert len(result.content[0].text) < 8000

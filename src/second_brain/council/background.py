@@ -10,6 +10,7 @@ from second_brain.threads import POLL_SECONDS, in_background
 
 OnExchange = Callable[[Exchange], None]
 Discuss = Callable[[OnExchange], CouncilResponse]
+_MOVES = ("answer", "skip", "revisit", "restart", "turns", "stop", "page", "context", "options", "searches", "queries")
 
 
 class _Work:
@@ -61,8 +62,7 @@ class Background:
                 work = work or self._works[-1]
             if not work.follow(deadline, on_exchange, 0 if is_own else len(work.exchanges)):
                 return None
-            with self._lock:
-                self._works = [other for other in self._works if other is not work]
+            self._forget(work)
             # Another call's reply has what was new to that call, so this one goes round for its own.
             failure = work.future.exception()
             if not isinstance(failure, CancelledError) and (is_own or failure):
@@ -73,13 +73,22 @@ class Background:
             for work in self._works:
                 work.is_abandoned = True
 
+    def _forget(self, ended: _Work) -> None:
+        """With any older work on a council that has come to rest: its next turn will be refused."""
+        is_at_rest = not ended.future.exception() and ended.future.result().status != "debating"
+        with self._lock:
+            older = self._works[: self._works.index(ended)] if is_at_rest and ended in self._works else []
+            gone = [ended, *(work for work in older if work.call.session_id == ended.call.session_id)]
+            self._works = [work for work in self._works if work not in gone]
+
     def _joined(self, call: CouncilRequest) -> _Work | None:
-        only_looks = call.model_dump(exclude_defaults=True).keys() <= {"session_id", "expected_sequence", "compact"}
+        def adds_to(work: _Work) -> bool:
+            return any(getattr(call, name) not in (None, False, "", [], getattr(work.call, name)) for name in _MOVES)
 
         def still_matters(work: _Work) -> bool:
-            is_superseded = work.call.session_id == call.session_id and not only_looks
+            is_superseded = work.call.session_id == call.session_id and adds_to(work)
             return not work.future.done() or (work.future.exception() is not None and not is_superseded)
 
         self._works = list(filter(still_matters, self._works))
         same = [work for work in self._works if work.call.session_id == call.session_id]
-        return next((work for work in reversed(same) if only_looks or work.call == call), None)
+        return next((work for work in reversed(same) if not adds_to(work)), None)

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from string import Template
 
-from second_brain.contracts.council import Brief, ConversationSession, CouncilResponse, Driver, Exchange, FinalAnswer
+from second_brain.contracts.council import Brief, ConversationSession, CouncilResponse, Driver, FinalAnswer
 from second_brain.contracts.source import Source
 from second_brain.council import briefs
 from second_brain.council.display import step_markdown
@@ -26,7 +26,6 @@ PASSAGES_FIRST = 4800
 _LONGEST_LABEL = 36
 _ROOM_FOR_REMITS = 700
 _LONGEST_REMINDER = 160
-_LONGEST_RECOMMENDATION = 2000
 _WORDS = {"brief": 50, "normal": 80, "deep": 150}
 _PAGE = re.compile(r"(\d{1,6})-(\d{1,6})-(\d{1,4})")
 
@@ -122,13 +121,13 @@ def _headline(session: ConversationSession, slots: list[Slot], since: int) -> di
 
 
 def _gist(answer: FinalAnswer) -> FinalAnswer:
-    """The whole of it is in the Markdown."""
-    gist = FinalAnswer(**answer.model_dump(include={"option", "agreeing", "debated"}), recommendation="")
-    gist.recommendation = shortened(answer.recommendation, _LONGEST_RECOMMENDATION)
-    gist.dissent = [
-        Exchange(**e.model_dump(exclude={"position", "argument", "change_reason", "citations"})) for e in answer.dissent
-    ]
-    return gist
+    """The whole of it is in the Markdown, so a long answer is only begun here."""
+    gist = answer.model_copy(update={"trade_offs": [], "assumptions": [], "citations": [], "sources": []})
+    gist.dissent = [turn.model_copy(update={"argument": "", "citations": []}) for turn in answer.dissent]
+    if len(gist.model_dump_json()) <= ROOM // 2:
+        return gist
+    begun = shortened(answer.recommendation, _LONGEST_REMINDER)
+    return gist.model_copy(update={"recommendation": begun, "dissent": [], "next_steps": []})
 
 
 def _role(session: ConversationSession, slot: Slot, since: int) -> str:

@@ -23,6 +23,7 @@ from second_brain.contracts.source import Source
 from second_brain.council.options import OTHER
 
 CHAIR = "Chair"
+_LOOKUPS_CARRIED_OVER = 20
 Need = Literal["preparation", "answer", "evidence", "lookups", "turns"]
 
 
@@ -132,24 +133,28 @@ def open_slots(session: ConversationSession) -> list[Slot]:
 
 
 def wanted_lookups(session: ConversationSession) -> list[Lookup]:
-    """For this debate: those of the opening, and all since the debate before. A persona's wait for the cycle's end."""
+    """For this debate: those of the opening, those that found something in the debate before, and all since."""
     discussion = session.discussion
     opened, cycles = (discussion.opened_at_sequence, discussion.cycles) if discussion else (len(session.turns) + 1, 0)
-    debated = ("evidence", "lookup", "exchange", "conclusion")
-    start = max((turn.sequence for turn in session.turns[: opened - 1] if turn.kind in debated), default=0)
-    wanted: dict[tuple[str, str], Lookup] = {}
+    before = [turn for turn in session.turns[: opened - 1] if turn.kind in ("evidence", "lookup", "exchange")]
+    start = before[-1].sequence if before else 0
+    fruitful = [each for turn in before for each in turn.data.get("lookups", []) if each["sources"]]
+    asked = [Lookup(kind=each["kind"], text=each["text"]) for each in fruitful if each["kind"] != "context"]
+    asked = asked[-_LOOKUPS_CARRIED_OVER:]
     for turn in session.turns:
         is_current = turn.sequence > start or turn.kind in ("request", "preparation")
+        # A persona's wait for the end of its cycle, so that the turns of one cycle stay independent.
         if not is_current or turn.data.get("exchange", {}).get("cycle", 0) > cycles:
             continue
         persona = turn.sender if turn.sender_type == "persona" else None
-        asked = [Lookup(kind="search", text=text, asked_by=persona) for text in turn.data.get("searches", [])]
+        asked += [Lookup(kind="search", text=text, asked_by=persona) for text in turn.data.get("searches", [])]
         asked += [Lookup(kind="query", text=sql, asked_by=persona) for sql in turn.data.get("queries", [])]
         if turn.kind == "addition" and turn.content and turn.sequence > opened:
             asked.append(Lookup(kind="context", text=turn.content))
-        for lookup in asked:
-            wanted.setdefault((lookup.kind, lookup.text), lookup)
-    return list(wanted.values())
+    first: dict[tuple[str, str], Lookup] = {}
+    for lookup in asked:
+        first.setdefault((lookup.kind, lookup.text), lookup)
+    return list(first.values())
 
 
 def open_lookups(session: ConversationSession) -> list[Lookup]:
