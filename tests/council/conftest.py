@@ -8,7 +8,7 @@ from tests.stand_ins.council_fixtures import billing_note, council, local_model,
 
 
 @pytest.fixture
-def hosting(billing_note, notes):
+def hosting(billing_note, notes):  # noqa: F811
     """Begins a council as its host, on the notes written so far."""
     with Brain(notes=notes) as brain:
         yield partial(Hosting, brain)

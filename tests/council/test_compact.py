@@ -38,7 +38,8 @@ def test_the_largest_council_fits_and_sends_every_passage_once(hosting, brain):
     options = [f"{topic} {'way ' * 27}" for topic in TOPICS[:8]]
     host = hosting(compact=True, personas=seats, options=options, context="Why? " * 4000, searches=TOPICS, depth="deep")
     sent = pages(host)
-    assert len("\n".join(passages(sent[:1]))) > PASSAGES_FIRST - 1000
+    with_one_more = passages(sent)[: len(passages(sent[:1])) + 1]
+    assert len(json.dumps("\n".join(with_one_more), ensure_ascii=False)) > PASSAGES_FIRST
     turn = {"argument": WORDY, "position": WORDY[:600], "option": "1"}
     for _ in range(2):
         host.speak(*[turn] * 8)
