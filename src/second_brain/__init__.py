@@ -39,6 +39,7 @@ if TYPE_CHECKING:
         HistoryEntry,
         IndexProgress,
         IndexStatus,
+        ItemReport,
         Location,
         Lookup,
         MessageTurn,
@@ -71,6 +72,7 @@ if TYPE_CHECKING:
         ToolType,
         TraceStage,
         TradeOff,
+        WrittenFile,
     )
     from second_brain.deps import create_conversation_store, create_planner
     from second_brain.errors import (
@@ -129,6 +131,7 @@ __all__ = [
     "IndexStatus",
     "InvalidInputError",
     "InvalidPlanError",
+    "ItemReport",
     "Location",
     "Lookup",
     "MCPServer",
@@ -174,6 +177,7 @@ __all__ = [
     "TraceStage",
     "TradeOff",
     "WorkingMemory",
+    "WrittenFile",
     "chat_tool",
     "create_conversation_store",
     "create_planner",

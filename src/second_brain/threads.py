@@ -1,13 +1,38 @@
-"""Work on another thread, and waiting for it."""
+"""Work on another thread, waiting for it, and stopping it."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextvars import copy_context
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
 T = TypeVar("T")
 POLL_SECONDS = 0.05
+_stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
+
+
+class StoppedError(Exception):
+    """Whoever wanted the work has given up on it."""
+
+
+@contextmanager
+def stopped_by(event: threading.Event) -> Iterator[None]:
+    """Lets a caller stop the work done on its behalf, however deep. A thread started within must share the context."""
+    token = _stop.set(event)
+    try:
+        yield
+    finally:
+        _stop.reset(token)
+
+
+def is_stopped() -> bool:
+    return bool((event := _stop.get()) and event.is_set())
+
+
+def raise_if_stopped() -> None:
+    if is_stopped():
+        raise StoppedError
 
 
 def in_background(work: Callable[[], T], *, share_context: bool = False) -> Future[T]:

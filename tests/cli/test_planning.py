@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from second_brain.cli import app
+from tests.stand_ins.chat_server import failure
 from tests.stand_ins.plans import FIBONACCI, failing, fibonacci, hanging_call, step, wider, writing
 
 pytestmark = pytest.mark.usefixtures("keywords_only")
@@ -166,10 +167,24 @@ def test_a_councils_decision_is_planned(run, remote_model):
     assert council["final_answer"]["recommendation"] in remote_model.requests[-1].text
 
 
-def test_a_waiting_run_can_be_cancelled(run, saved):
+def test_a_waiting_run_can_be_cancelled_and_taken_up_again_with_approval(run, saved):
     run_id = reported(run("run", saved(writing()), "--json"))["run_id"]
     assert run("run", "--resume", run_id, "--cancel").status == 0
-    assert reported(run("run", "--resume", run_id, "--yes", "--json"))["status"] == "cancelled"
+    assert reported(run("run", "--resume", run_id, "--json"))["status"] == "awaiting_approval"
+    run("run", "--resume", run_id, "--cancel")
+    assert reported(run("run", "--resume", run_id, "--yes", "--json"))["status"] == "succeeded"
+
+
+def test_after_an_outage_the_command_to_go_on_is_given_and_the_end_lists_the_files(run, saved, openai_server, tmp_path):
+    openai_server.queue(failure(401), "Dear Ann")
+    steps = [
+        step("ask", "write", instruction="A letter"),
+        step("save", "filesystem", path="a.txt", content="${ask.text}"),
+    ]
+    waiting = run("run", saved({"steps": steps}), "--yes", "--workspace", "out")
+    assert (waiting.status, "the key was not accepted" in waiting.out) == (1, True)
+    done = run(*waiting.err.partition("Go on with: brain ")[2].split())
+    assert done.out.endswith(f"### Files written\n\n- `{tmp_path / 'out' / 'a.txt'}`\n\n")
 
 
 @pytest.mark.parametrize(

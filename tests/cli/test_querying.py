@@ -48,8 +48,8 @@ def test_a_query_is_shown_as_a_table_that_cannot_drive_the_terminal(run):
 
 
 def test_in_csv_a_formula_stays_text_and_a_number_stays_a_number(run):
-    sql = """SELECT '=1+1' "@a", -5 b, '-5' c, '+1' d, char(9) || 'x' e, 'x,y' f, NULL g"""
-    assert run("query", "--csv", sql) == (0, "'@a,b,c,d,e,f,g\n'=1+1,-5,'-5,'+1,'\tx,\"x,y\",\n", "")
+    sql = """SELECT '=1+1' "@a", -5 b, printf('%.2f', -5) c, '+1' d, char(9) || 'x' e, 'x,y' f, NULL g"""
+    assert run("query", "--csv", sql) == (0, "'@a,b,c,d,e,f,g\n'=1+1,-5,-5.00,'+1,'\tx,\"x,y\",\n", "")
 
 
 def test_query_describes_the_tables_and_refuses_in_one_line(run, notes, tasks):

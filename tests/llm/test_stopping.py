@@ -5,7 +5,7 @@ import pytest
 from second_brain import ChatModelError, Settings
 from second_brain.llm.chat_model import chat_model_for
 from second_brain.llm.prompt import Prompt
-from second_brain.llm.stopping import stopped_by
+from second_brain.threads import stopped_by
 
 
 def test_a_stop_ends_the_request_under_way_and_makes_no_other(openai_server, waits):

@@ -10,6 +10,7 @@ from second_brain import Brain
 from second_brain.cli import app
 from second_brain.mcp_server import MCPServer
 from second_brain.mcp_server.protocol import build_server
+from tests.stand_ins.chat_server import failure
 from tests.stand_ins.plans import FIBONACCI, failing, fibonacci, hanging_call, step, wider, writing
 
 pytestmark = pytest.mark.usefixtures("keywords_only")
@@ -110,6 +111,23 @@ def test_a_long_run_gives_its_id_at_once_and_can_be_cancelled(person, eventually
     assert report["status"] == "running"
     host.call("run_status", run_id=report["run_id"], action="cancel")
     eventually(lambda: followed(host, report)["status"] == "cancelled")
+
+
+def test_an_agent_cannot_undo_a_cancel_without_the_person(person):
+    host = person(AGREE, ElicitResult(action="decline"), AGREE)
+    report = host.call("run_plan", plan={"steps": [step("spin", "code_exec", code="while True:\n    pass")]})
+    host.call("run_status", run_id=report["run_id"], action="cancel")
+    assert host.call("run_status", run_id=report["run_id"], action="resume")["status"] == "cancelled"
+    assert host.call("run_status", run_id=report["run_id"], action="resume")["status"] == "running"
+    assert len(host.forms) == 3
+
+
+def test_a_host_resumes_a_run_after_an_outage(openai_server, person):
+    openai_server.queue(failure(401), "Dear Ann")
+    host = person(AGREE)
+    waiting = followed(host, host.call("run_plan", plan={"steps": [step("ask", "write", instruction="A letter")]}))
+    assert waiting["interrupted"]
+    assert (followed(host, waiting, action="resume")["status"], len(host.forms)) == ("succeeded", 1)
 
 
 def test_a_cut_off_call_is_put_to_the_person(person, home, tmp_path, eventually):

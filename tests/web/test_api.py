@@ -223,6 +223,9 @@ def test_a_planned_goal_runs_only_once_that_very_plan_is_approved(anthropic_serv
     assert (report["status"], report["verified"]) == ("succeeded", True)
     other = api.post("/api/runs", json={"plan": plans.writing()}).json()
     assert api.post(f"/api/runs/{other['run_id']}/cancel").json()["status"] == "cancelled"
+    assert api.post(f"/api/runs/{other['run_id']}/resume").json()["status"] == "awaiting_approval"
+    approve(api, other)
+    assert last_report(api, other)["status"] == "succeeded"
 
 
 def test_a_call_cut_off_by_a_crash_is_settled_from_the_next_server(home, tmp_path, connect):

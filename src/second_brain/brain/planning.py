@@ -68,6 +68,22 @@ class Planning(ABC):
         """
         return self._runs.run(self._whole_id(run_id), wait=wait, host=host, on_update=on_update)
 
+    def resume_run(
+        self,
+        run_id: str,
+        *,
+        wait: bool = True,
+        host: bool = False,
+        on_update: Callable[[RunReport], None] | None = None,
+    ) -> RunReport:
+        """Like `run`, and a cancelled run is taken up again too, from where it stood.
+
+        One that was awaiting approval still does. With `host`, any cancelled run has to be approved again.
+        """
+        run_id = self._whole_id(run_id)
+        self._runs.reopen(run_id, host=host)
+        return self._runs.run(run_id, wait=wait, host=host, on_update=on_update)
+
     def run_status(self, run_id: str) -> RunReport:
         return self._runs.status(self._whole_id(run_id))
 

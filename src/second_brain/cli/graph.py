@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from second_brain.cli.output import Piece, harmless, show
 from second_brain.contracts import ExecutionPlan, RunReport, Step, StepReport
+from second_brain.tasks.plans.drawing import items_tally
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -78,6 +79,7 @@ def _state(report: StepReport) -> str:
     if report.started_at and report.ended_at:
         taken = datetime.fromisoformat(report.ended_at) - datetime.fromisoformat(report.started_at)
         text += f" in {taken.total_seconds():.1f} s"
+    text += "" if report.items is None else f" ({items_tally(report)})"
     return f"{text}: {' '.join(report.error.split())}" if report.error else text
 
 

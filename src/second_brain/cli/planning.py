@@ -78,7 +78,7 @@ def run(
         Path | None, typer.Option(metavar="DIR", parser=given_path, help="Where files go; by default a new folder.")
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Agree to the plan, but to no wider replan.")] = False,
-    resume: Annotated[str | None, typer.Option(metavar="ID", help="Go on with this run, or show it.")] = None,
+    resume: Annotated[str | None, typer.Option(metavar="ID", help="Go on with this run, even if cancelled.")] = None,
     cancel: Annotated[bool, typer.Option("--cancel", help="With --resume: end the run instead.")] = False,
     from_council: FromCouncil = None,
     context: Context = "",
@@ -112,7 +112,7 @@ def run(
             report = brain.cancel_run(resume) if cancel else brain.run_status(resume)
         again = f"brain run --resume {report.run_id}{notes_option(notes)}" if brain.settings.history else None
         try:
-            report = Running(brain, again, yes=yes, silent=as_json).see_through(report)
+            report = Running(brain, again, yes=yes, silent=as_json).see_through(report, reopen=not cancel)
         except KeyboardInterrupt:
             warn(f"Interrupted. Go on with: {again}" if again else "Interrupted.")
             raise

@@ -1,6 +1,7 @@
 """A run in the terminal: the plan and the question, its progress, and its outcome."""
 
 import sys
+from collections.abc import Callable
 from typing import Literal
 
 from second_brain.brain import Brain
@@ -23,15 +24,16 @@ class Running:
         # A piped "y" was written before the plan could be seen.
         self._can_ask = not silent and sys.stdin.isatty()
 
-    def see_through(self, report: RunReport) -> RunReport:
-        """Go on until the run ends, or needs something that nobody here can give."""
-        stalled = False
+    def see_through(self, report: RunReport, *, reopen: bool) -> RunReport:
+        """Go on until the run ends, or needs something that nobody here can give. `reopen` undoes an earlier cancel."""
+        if stalled := reopen and report.status == "cancelled":
+            report = self._run(report, self._brain.resume_run)
         while report.status not in ("succeeded", "failed", "cancelled"):
             cut_off = [name for name, step in report.steps.items() if step.status == "unknown"]
             if report.status == "awaiting_approval":
                 following = self._approve(report)
             elif not stalled:
-                report, stalled = self._run(report), True
+                report, stalled = self._run(report, self._brain.run), True
                 continue
             elif cut_off:
                 following = self._settle(report, cut_off[0])
@@ -45,14 +47,16 @@ class Running:
             show_markdown(report.display_markdown, code=True)
         if report.status == "awaiting_replan":
             warn("It waits for a replan from its MCP host. Or set a chat model, and resume it.")
+        elif report.interrupted and self._again:
+            warn(f"Go on with: {self._again}")
         return report
 
-    def _run(self, report: RunReport) -> RunReport:
+    def _run(self, report: RunReport, go_on: Callable[..., RunReport]) -> RunReport:
         if self._silent:
-            return self._brain.run(report.run_id)
+            return go_on(report.run_id)
         with RunProgress() as progress:
             progress(report)
-            return self._brain.run(report.run_id, on_update=progress)
+            return go_on(report.run_id, on_update=progress)
 
     def _approve(self, report: RunReport) -> RunReport | None:
         if not self._silent:
@@ -74,7 +78,10 @@ class Running:
     def _settle(self, report: RunReport, step_id: str) -> RunReport | None:
         inputs = next((step.inputs for step in report.plan.steps if step.step_id == step_id), {})
         call = f" to {inputs['server']}/{inputs['tool']}" if "server" in inputs else ""
-        doubt = f"The call{call} in step {step_id} was cut off, and may or may not have taken effect."
+        item = next(
+            (f" for {each.label}" for each in report.steps[step_id].items or () if each.status == "unknown"), ""
+        )
+        doubt = f"The call{call} in step {step_id}{item} was cut off, and may or may not have taken effect."
         question = f"{doubt}\nType retry to call it again, or succeeded or failed if you know how it ended."
         while reply := self._ask(question):
             if reply in _DECISIONS:

@@ -54,6 +54,7 @@ from second_brain.contracts.tables import Computation, QueryResult
 from second_brain.contracts.tasks import (
     CheckResult,
     ExecutionPlan,
+    ItemReport,
     PlanChange,
     PlanEffects,
     PlanReview,
@@ -63,6 +64,7 @@ from second_brain.contracts.tasks import (
     StepReport,
     TaskIntent,
     ToolType,
+    WrittenFile,
 )
 
 __all__ = [
@@ -98,6 +100,7 @@ __all__ = [
     "HistoryEntry",
     "IndexProgress",
     "IndexStatus",
+    "ItemReport",
     "Location",
     "Lookup",
     "MessageTurn",
@@ -130,4 +133,5 @@ __all__ = [
     "ToolType",
     "TraceStage",
     "TradeOff",
+    "WrittenFile",
 ]

@@ -97,12 +97,27 @@ class PlanReview(Contract):
     display_markdown: str = ""
 
 
+class ItemReport(Contract):
+    """One item of a step with `for_each`. Its output is among the step's."""
+
+    label: str = Field(description="The item, shortened.")
+    status: StepStatus = "pending"
+    error: str | None = None
+
+
 class StepReport(Contract):
     status: StepStatus = "pending"
     output: Any = None
     error: str | None = None
     started_at: str | None = None
     ended_at: str | None = None
+    items: list[ItemReport] | None = Field(None, exclude_if=_is_unset, description="Of a step with `for_each`.")
+
+
+class WrittenFile(Contract):
+    path: str = Field(description="Absolute.")
+    name: str | None = Field(description="Relative to the workspace. None for a note saved in the inbox.")
+    step_id: str = Field(description="The last step that wrote to it.")
 
 
 class CheckResult(Contract):
@@ -143,6 +158,7 @@ class RunReport(Contract):
     fingerprint: str = Field(description="Of this plan, workspace and effects. An approval has to name it.")
     widened: list[str] = Field(default_factory=list, description="Effects beyond what was agreed so far.")
     steps: dict[str, StepReport] = Field(default_factory=dict)
+    files: list[WrittenFile] = Field(default_factory=list, description="Written so far, by any of its plans.")
     checks: list[CheckResult] = Field(default_factory=list)
     replans: list[PlanChange] = Field(default_factory=list)
     interrupted: bool = Field(False, description="It is running, but no process is at work on it: resume it.")

@@ -30,7 +30,7 @@ from second_brain.council.replies import addition_turn, persons_turn, stop_turn
 from second_brain.council.response import phase_of, response_for, seconds_between, still_at_work
 from second_brain.council.speakers import Models, evidence_alone, host_turns, model_turns
 from second_brain.errors import ChatModelError, InvalidInputError, NotFoundError
-from second_brain.services.journal import Journal, SequenceTakenError
+from second_brain.services.journal import Journal, MemoryJournal, SequenceTakenError
 from second_brain.services.unreadable import reading
 
 KIND = "council"
@@ -119,7 +119,7 @@ class Convener:
         try:
             yield from model_turns(session, self._models)
         except ChatModelError as error:
-            if not self._settings.history:
+            if isinstance(self._journal, MemoryJournal):
                 raise
             resume = f"brain council --resume {shlex.quote(session.session_id)}"
             raise ChatModelError(f"{error} The council is kept: `{resume}`.") from error

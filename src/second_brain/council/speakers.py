@@ -23,6 +23,7 @@ from second_brain.council.drafts import (
 from second_brain.council.engine import CHAIR, Slot, open_slots
 from second_brain.errors import ChatModelError, InvalidInputError, describe_problems
 from second_brain.llm.chat_model import NO_MODEL, ChatModel
+from second_brain.llm.retries import ModelOutageError
 from second_brain.querying.fitting import shortened
 from second_brain.threads import in_background
 
@@ -48,7 +49,8 @@ def model_turns(session: ConversationSession, models: Models) -> Iterator[Messag
     assert snapshot.discussion is not None
     resumed = any(exchange.cycle > snapshot.discussion.cycles for exchange in snapshot.discussion.exchanges)
     if len(failures) == len(slots) and not resumed:
-        raise ChatModelError(failures[0].content)
+        kind = ModelOutageError if all(turn.data["outage"] for turn in failures) else ChatModelError
+        raise kind(failures[0].content)
     yield from failures
 
 
@@ -113,7 +115,7 @@ def _speak(session: ConversationSession, slot: Slot, models: Models) -> MessageT
         completion = model.complete(prompt_for(session, slot), draft_type_for_model(session, slot), check=check)
     except ChatModelError as error:
         failed = Exchange(persona=slot.speaker, cycle=slot.cycle, error=str(error), started_at=started_at)
-        return _spoken(failed, {"driver": "model", "brief": slot.id})
+        return _spoken(failed, {"driver": "model", "brief": slot.id, "outage": isinstance(error, ModelOutageError)})
     turn = _turn(session, slot, completion.value, "model", started_at)
     turn.data |= {"model": model.name, "usage": asdict(completion.usage)}
     return turn

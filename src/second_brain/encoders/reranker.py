@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 
 import numpy as np
 
 from second_brain.encoders.network import Floats, LazyModel
+from second_brain.threads import raise_if_stopped
 
 ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 MULTILINGUAL_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
@@ -32,11 +34,14 @@ class Reranker(LazyModel):
         self.load()
         # Longest first, so that the threads finish together.
         distinct = sorted(set(passages), key=lambda parts: sum(map(len, parts)), reverse=True)
+        context = copy_context()
         with ThreadPoolExecutor(self.threads) as pool:
-            verdicts = dict(zip(distinct, pool.map(lambda p: self._judge(question, p), distinct), strict=True))
+            judged = pool.map(lambda passage: context.copy().run(self._judge, question, passage), distinct)
+            verdicts = dict(zip(distinct, judged, strict=True))
         return [verdicts[passage] for passage in passages]
 
     def _judge(self, question: Texts, passage: Texts) -> Verdict:
+        raise_if_stopped()
         network = self.load()
         frame, frame_types = network.tokens(("a", "a"))
         opening, between, closing = frame[:1], frame[2:-2], frame[-1:]

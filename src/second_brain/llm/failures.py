@@ -35,13 +35,17 @@ def explained(error: Exception, endpoint: Endpoint) -> AttemptError:
         failure.lesson = _lesson(error, endpoint)
         return failure
     if isinstance(error, exceptions.ModelRequestTimeout | TimeoutError):
-        return AttemptError(f"no reply within {endpoint.timeout:g} s", "SECOND_BRAIN_MODEL_TIMEOUT allows longer.")
+        return AttemptError(
+            f"no reply within {endpoint.timeout:g} s", "SECOND_BRAIN_MODEL_TIMEOUT allows longer.", outage=True
+        )
     if isinstance(error, exceptions.ModelConnectionError | httpx2.TransportError):
         advice = "Check the network and the address." if endpoint.remote else "Check that the server is running."
-        return AttemptError(f"the connection failed ({_quote(_root_cause(error), endpoint)})", advice)
+        return AttemptError(f"the connection failed ({_quote(_root_cause(error), endpoint)})", advice, outage=True)
     if isinstance(error, exceptions.UserError | exceptions.ModelRequestRejectedError):
         return AttemptError(_quote(error, endpoint), fatal=True)
-    return AttemptError(f"the server's answer could not be read ({_quote(error, endpoint)})", "Check its address.")
+    return AttemptError(
+        f"the server's answer could not be read ({_quote(error, endpoint)})", "Check its address.", outage=True
+    )
 
 
 def _lesson(error: exceptions.ModelHTTPError, endpoint: Endpoint) -> dict[str, bool]:
@@ -64,11 +68,13 @@ def _explained_status(error: exceptions.ModelHTTPError, endpoint: Endpoint) -> A
         said = _quote(f"{said}: {providers_words}", endpoint)
     detail = f"(HTTP {status}: {said})" if said else f"(HTTP {status})"
     if isinstance(error, exceptions.ModelQuotaExceededError) or status == 402:
-        return AttemptError(f"the account's credit or quota is used up {detail}", fatal=True)
+        return AttemptError(f"the account's credit or quota is used up {detail}", fatal=True, outage=True)
     if status == 403 and "reasons" in _metadata(error.body):
         return AttemptError(f"moderation flagged the request {detail}", "Reword it, or use another model.", fatal=True)
     if status in (401, 403):
-        return AttemptError(f"the key was not accepted {detail}", f"Check {endpoint.key_setting}.", fatal=True)
+        return AttemptError(
+            f"the key was not accepted {detail}", f"Check {endpoint.key_setting}.", fatal=True, outage=True
+        )
     # The library does not know llama.cpp's wording.
     if isinstance(error, exceptions.ModelContextWindowExceededError) or (status == 400 and "context size" in said):
         advice = "Set SECOND_BRAIN_CONTEXT_TOKENS to the model's context size, or lower."
@@ -76,15 +82,16 @@ def _explained_status(error: exceptions.ModelHTTPError, endpoint: Endpoint) -> A
     if isinstance(error, exceptions.ModelNotFoundError) or status == 404:
         if endpoint.protocol == "anthropic":
             advice = f"Set SECOND_BRAIN_MODEL to a current one; the default is {DEFAULT_MODEL}."
-            return AttemptError(f"the model is unknown or retired {detail}", advice, fatal=True)
+            return AttemptError(f"the model is unknown or retired {detail}", advice, fatal=True, outage=True)
         advice = "Check SECOND_BRAIN_MODEL and SECOND_BRAIN_BASE_URL; `brain doctor` lists the server's models."
-        return AttemptError(f"the server has no such model or route {detail}", advice, fatal=True)
+        return AttemptError(f"the server has no such model or route {detail}", advice, fatal=True, outage=True)
     if status < 500 and status not in _PASSING_STATUSES:
         return AttemptError(f"the request was rejected {detail}", fatal=True)
     cause = {429: "the rate limit was reached", 503: "the server is unavailable", 529: "the service is overloaded"}
     return AttemptError(
         f"{cause.get(status, 'the server failed')} {detail}",
         "Try again later.",
+        outage=True,
         retry_after=error.retry_after,
         loading=status == 503 and "loading" in said.lower(),
     )

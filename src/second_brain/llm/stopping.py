@@ -1,30 +1,12 @@
-"""Lets a caller stop every model call made on its behalf, however deep."""
+"""Ends a request to a model when its caller gives up."""
 
 import asyncio
-import threading
-from collections.abc import Coroutine, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Coroutine
 from typing import Any, TypeVar
 
-from second_brain.threads import POLL_SECONDS
+from second_brain.threads import POLL_SECONDS, is_stopped
 
-_stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
 T = TypeVar("T")
-
-
-@contextmanager
-def stopped_by(event: threading.Event) -> Iterator[None]:
-    """A thread started within has to be given a copy of the context."""
-    token = _stop.set(event)
-    try:
-        yield
-    finally:
-        _stop.reset(token)
-
-
-def is_stopped() -> bool:
-    return bool((event := _stop.get()) and event.is_set())
 
 
 async def unless_stopped(request: Coroutine[Any, Any, T]) -> T:

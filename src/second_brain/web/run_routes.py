@@ -77,7 +77,8 @@ def cancel_run(brain: TheBrain, run_id: str) -> RunReport:
 
 @router.post("/{run_id}/resume")
 def resume_run(brain: TheBrain, run_id: str) -> RunReport:
-    return brain.run(run_id, wait=False)
+    """Go on after an interruption, a cancel or a model's outage. A run that was not approved awaits that again."""
+    return brain.resume_run(run_id, wait=False)
 
 
 @router.post("/{run_id}/settle")

@@ -27,3 +27,9 @@ def test_nothing_is_spliced_into_code_though_a_variable_may_be_called_code():
 def test_a_missing_field_is_named_with_those_that_are_there():
     with pytest.raises(ValueError, match="no 'total' there, only n"):
         resolve({"query": "${a.result.0.total}"}, OUTPUTS)
+
+
+@pytest.mark.parametrize("written", ["${q.rows.path}", "${q.rows.*.path}", "${q.rows[*].path}"])
+def test_a_field_is_taken_from_every_row(written):
+    outputs = {"q": {"rows": [{"path": "a"}, {"path": "b"}]}}
+    assert resolve({"all": written, "shell": "${q[*]}"}, outputs) == {"all": ["a", "b"], "shell": "${q[*]}"}

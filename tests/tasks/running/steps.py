@@ -27,6 +27,10 @@ def gated(step_id, **more):
     return step(step_id, "write", instruction=step_id, **more)
 
 
+def each(items, repeated, **more):
+    return repeated | {"for_each": items, **more}
+
+
 def plan(*steps, **criteria):
     return {"steps": list(steps), "success_criteria": criteria}
 
@@ -41,7 +45,11 @@ def ran(brain, draft, host=False, **options):
 
 
 def statuses(report):
-    return {name: each.status for name, each in report.steps.items()}
+    return {name: one.status for name, one in report.steps.items()}
+
+
+def item_statuses(report, step_id):
+    return [item.status for item in report.steps[step_id].items or ()]
 
 
 def until(condition):

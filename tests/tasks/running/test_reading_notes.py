@@ -1,7 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from second_brain import NotFoundError
-from tests.tasks.running.steps import plan, ran, step
+from tests.tasks.running.steps import plan, ran, save, step
 
 SPENDING = "# Spending\n\n| what | amount |\n|---|---|\n| tea | 4 |\n| rent | 900 |\n"
 SECRET = "---\nprivate: true\n---\n# Diary\n\n- [ ] See the oncologist\n"
@@ -22,6 +24,12 @@ def test_a_query_gives_rows_and_a_later_step_reads_the_note_that_one_names(open_
     assert report.steps["found"].output["truncated"] is False
     assert "Plant beans." in report.steps["note"].output["text"]
     assert "tap" not in report.steps["note"].output["text"]
+
+
+def test_no_rows_still_make_a_header(open_brain):
+    none = step("none", "query", sql="SELECT what, amount FROM spending WHERE amount < 0")
+    [file] = ran(open_brain(), plan(none, save("save", "out.csv", "${none.rows}"))).files
+    assert Path(file.path).read_bytes() == b"what,amount\r\n"
 
 
 def test_a_long_note_is_read_whole(open_brain, write):

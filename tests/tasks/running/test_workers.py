@@ -13,7 +13,21 @@ from second_brain.tasks.workers.jobs import NOT_BEGUN, Jobs
 from second_brain.tasks.workers.leases import Leases
 from second_brain.tasks.workers.queues import Queues
 from tests.forked import BRAIN, Forked
-from tests.tasks.running.steps import DEADLINE, SEND, append, approved, gated, plan, ran, save, statuses, step, until
+from tests.tasks.running.steps import (
+    DEADLINE,
+    SEND,
+    append,
+    approved,
+    each,
+    gated,
+    item_statuses,
+    plan,
+    ran,
+    save,
+    statuses,
+    step,
+    until,
+)
 
 WORK = ["worker", "--lease", "2"]
 STALL_BEFORE_A_WRITE = """
@@ -104,6 +118,22 @@ def test_a_killed_workers_steps_are_finished_by_another_but_its_call_is_not_repe
     assert statuses(report) == {"a": "succeeded", "b": "succeeded", "c": "succeeded", "send": "unknown"}
     assert text_of(report, "log") == "begun, text of b"
     assert calls.stat().st_size == 1
+
+
+def test_items_are_shared_out_and_outlast_a_killed_worker_and_a_cancel(gates, start_worker, open_brain):
+    brain, first = open_brain(), start_worker()
+    asking = each(["a", "b", "c"], step("ask", "write", instruction="${item}"))
+    run_id = approved(brain, plan(asking, each("${ask.items}", append("log", "log.csv", "${item}"))))
+    gates.open("a")
+    brain.run(run_id, wait=False)
+    until(lambda: len(gates.arrived) == 3 and "succeeded" in item_statuses(brain.run_status(run_id), "ask"))
+    first.kill()
+    brain.cancel_run(run_id)
+    gates.open()
+    start_worker()
+
+    assert text_of(brain.resume_run(run_id), "log.csv") == "text\ntext of a\ntext of b\ntext of c\n"
+    assert sorted(gates.arrived) == ["a", "b", "b", "c", "c"]
 
 
 def test_a_worker_that_stalls_after_its_last_check_cannot_write_late(start_worker, open_brain):

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from second_brain import Brain
+from second_brain.encoders.network import Network
 from second_brain.tasks.tools.context import StepFailedError
 from tests.stand_ins.chat_server import Reply
 from tests.stand_ins.council_script import Script
@@ -27,6 +28,41 @@ def test_research_that_finds_nothing_says_so_and_fails_only_if_its_answer_is_use
     assert (output["found"], output["confidence"], output["sources"]) == (False, 0, [])
     with pytest.raises(StepFailedError, match="The notes do not answer"):
         use("research", {"query": "What is my blood type?"}, answer_is_used=True)
+
+
+def test_research_says_when_it_gives_a_part_or_is_unsure(use, brain, notes, write):
+    write("Flat.md", "# Lease\n\nThe lease ends on 31 March 2027.")
+    write("Trip.md", "# Packing list\n\n" + "".join(f"- {n} pairs of socks of the {n}th kind\n" for n in range(60)))
+    brain.add(notes)
+    asked = ["When does the lease end?", "packing list", "What is my blood type?"]
+    lease, packing, blood = (use("research", {"query": query}) for query in asked)
+    assert (lease["sure"], lease["partial"], packing["partial"], blood["sure"]) == (True, False, True, False)
+
+
+@pytest.mark.parametrize(("count", "partial"), [(3, False), (26, True)])
+def test_research_gives_all_of_a_computed_list_or_says_that_it_is_cut(
+    use, keywords_only, brain, notes, write, count, partial
+):
+    write("Jobs.md", "".join(f"- [ ] Paint the door of the house at number {number}\n" for number in range(count)))
+    brain.add(notes)
+    output = use("research", {"query": "What are my open tasks?"})
+    assert output["found"]
+    assert (output["answer"].count("Paint") < count, output["partial"]) == (partial, partial)
+
+
+def test_research_that_times_out_judges_no_more_passages(use, brain, notes, write, monkeypatch, eventually):
+    for number in range(12):
+        write(f"Flat {number}.md", f"# Lease {number}\n\nThe lease of flat {number} ends in {2030 + number}.")
+    brain.add(notes)
+    brain.chat("When does the lease end?")
+    judged, go_on, run = [], threading.Event(), Network.run
+    monkeypatch.setattr(Network, "run", lambda *given: (judged.append(go_on.wait(60)), run(*given))[1])
+    before = set(threading.enumerate())
+    with pytest.raises(StepFailedError, match="timed out"):
+        use("research", {"query": "When does the lease of a flat end?"}, timeout=0.2)
+    go_on.set()
+    eventually(lambda: set(threading.enumerate()) <= before)
+    assert len(judged) <= 1
 
 
 def test_write_gives_the_model_its_material_as_data(use, openai_server):

@@ -29,6 +29,7 @@ _SECONDS = {
 _TOKENS = {ToolType.WRITE: (200, 800), ToolType.COUNCIL: (30_000, 5000), ToolType.SUBPLAN: (4000, 1200)}
 _TOKENS_PER_REFERENCE = 600
 _CHARACTERS_PER_TOKEN = 4
+_USUAL_ITEMS = 10
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +69,9 @@ def critical_path_seconds(steps: Sequence[Step], surroundings: Surroundings) -> 
     for step in in_order(steps):
         seconds = measured[step.tool]
         start = max((ends.get(each, 0) for each in step.dependencies), default=0)
-        ends[step.step_id] = start + min(_SECONDS[step.tool] if seconds is None else seconds, step.timeout)
+        ends[step.step_id] = start + _uses(step) * min(
+            _SECONDS[step.tool] if seconds is None else seconds, step.timeout
+        )
     return round(max(ends.values(), default=0), 3)
 
 
@@ -80,8 +83,15 @@ def expected_cost(steps: Sequence[Step], surroundings: Surroundings) -> float:
             read, written = _TOKENS[step.tool]
             read += len(json.dumps(step.inputs)) // _CHARACTERS_PER_TOKEN
             read += _TOKENS_PER_REFERENCE * len(references_in(step))
-            cost += surroundings.cost_of(read, written) or 0
+            cost += _uses(step) * (surroundings.cost_of(read, written) or 0)
     return round(cost, 6)
+
+
+def _uses(step: Step) -> int:
+    """How often its tool is used. Items are timed one after another, since cores and a model's places are few."""
+    if step.for_each is None:
+        return 1
+    return len(step.for_each) if isinstance(step.for_each, list) else _USUAL_ITEMS
 
 
 def _may_find_nothing(steps: Sequence[Step]) -> set[str]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 
 from second_brain.contracts.tasks import ExecutionPlan, PlanEffects, RunReport, Step, StepReport
 from second_brain.language.markup import inert
@@ -10,6 +11,7 @@ from second_brain.tasks.plans.effects import widening
 from second_brain.tasks.plans.references import as_text
 
 _LONGEST_OUTPUT = 2000
+_MOST_FILES = 20
 
 
 def mermaid(plan: ExecutionPlan) -> str:
@@ -18,7 +20,8 @@ def mermaid(plan: ExecutionPlan) -> str:
     lines = ["flowchart TD"]
     for step in plan.steps:
         label = re.sub(r"[^\w-]", lambda match: f"#{ord(match[0])};", step.step_id)
-        lines.append(f'    {nodes[step.step_id]}["{label}: {step.tool}"]')
+        marks = ", for each item" * (step.for_each is not None) + ", if needed" * (step.when is not None)
+        lines.append(f'    {nodes[step.step_id]}["{label}: {step.tool}{marks}"]')
     lines += [f"    {nodes[each]} --> {nodes[step.step_id]}" for step in plan.steps for each in step.dependencies]
     return "\n".join(lines)
 
@@ -52,7 +55,14 @@ def run_markdown(report: RunReport) -> str:
     checks = [
         f"{each.outcome}: {each.criterion}" + (f" ({each.detail})" if each.detail else "") for each in report.checks
     ]
-    return "\n\n".join(blocks + _listed("Success criteria", checks))
+    return "\n\n".join(blocks + _listed("Success criteria", checks) + _file_blocks(report))
+
+
+def items_tally(step: StepReport) -> str:
+    """Such as "200 items: 190 succeeded, 10 pending"."""
+    items = step.items or []
+    counts = ", ".join(f"{count:,} {status}" for status, count in Counter(item.status for item in items).items())
+    return f"{len(items):,} item{'s' * (len(items) != 1)}: {counts}" if items else "no items"
 
 
 def visible(text: str) -> str:
@@ -63,6 +73,9 @@ def visible(text: str) -> str:
 def _step_blocks(step: Step) -> list[str]:
     after = f", after {', '.join(map(_span, step.dependencies))}" if step.dependencies else ""
     blocks = [f"### {_span(step.step_id)}: {step.tool}{after}"]
+    blocks += [f"Only when {_span(step.when)} is true or not empty."] if step.when else []
+    if step.for_each is not None:
+        blocks.append(f"Once for each item of {_span(as_text(step.for_each))}.")
     inputs = dict(step.inputs)
     for name, language in (("code", "python"), ("content", "text")):
         if isinstance(inputs.get(name), str):
@@ -76,10 +89,17 @@ def _step_blocks(step: Step) -> list[str]:
 
 def _outcome_blocks(step_id: str, step: StepReport) -> list[str]:
     blocks = [f"### {_span(step_id)}: {step.status}"]
+    blocks += [] if step.items is None else [items_tally(step)]
     for text in (step.error, None if step.output is None else as_text(step.output)):
         if text:
             blocks.append(_fenced(text[:_LONGEST_OUTPUT] + ("…" if len(text) > _LONGEST_OUTPUT else ""), "text"))
     return blocks
+
+
+def _file_blocks(report: RunReport) -> list[str]:
+    more = len(report.files) - _MOST_FILES
+    blocks = _listed("Files written", [file.path for file in report.files[:_MOST_FILES]])
+    return blocks + ([f"And {more:,} more, which the report's `files` lists."] if more > 0 else [])
 
 
 def _listed(heading: str, items: list[str]) -> list[str]:

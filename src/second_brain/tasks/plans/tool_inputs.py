@@ -1,7 +1,7 @@
 """What each tool takes and gives."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeGuard
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
@@ -120,6 +120,11 @@ def file_action(inputs: Mapping[str, Any]) -> Any:
 
 def writes_a_file(step: Step) -> bool:
     return step.tool is ToolType.FILESYSTEM and file_action(step.inputs) in ("write", "append")
+
+
+def is_query_output(value: object) -> TypeGuard[Mapping[str, Any]]:
+    """Where rows are wanted, the whole of a query's output will do."""
+    return isinstance(value, Mapping) and all(isinstance(value.get(name), list) for name in ("columns", "rows"))
 
 
 def output_fields(step: Step) -> tuple[str, ...] | None:

@@ -3,18 +3,22 @@
 import json
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from second_brain.contracts.tasks import CheckResult, PlanEffects, Step, ToolType
 from second_brain.errors import BrainError
 from second_brain.tasks.plans.criteria import run_checks
-from second_brain.tasks.plans.references import references_in, resolve
+from second_brain.tasks.plans.graph import in_order
+from second_brain.tasks.plans.references import EVERY, look_up, references_in, resolve, whole_reference
 from second_brain.tasks.plans.schemas import mismatch
+from second_brain.tasks.plans.tool_inputs import is_query_output
 from second_brain.tasks.running.checkpoints import StepResult
-from second_brain.tasks.running.record import Node, Run
-from second_brain.tasks.tools.context import CallCutOffError, StepContext
+from second_brain.tasks.running.nodes import Node
+from second_brain.tasks.running.record import Run
+from second_brain.tasks.tools.context import CallCutOffError, ModelAwayError, StepContext
+from second_brain.tasks.tools.spreadsheets import is_spreadsheet
 from second_brain.tasks.tools.toolbox import Toolbox
 from second_brain.tasks.tools.workspace import read_in
 
@@ -23,6 +27,11 @@ logger = logging.getLogger(__name__)
 
 def failed(detail: str) -> StepResult:
     return {"status": "failed", "detail": detail.encode(errors="replace").decode()}
+
+
+def put_off(cause: Exception) -> StepResult:
+    """For a step that has to wait until the chat model is back."""
+    return {"status": "pending", "detail": str(cause), "outage": True}
 
 
 def cut_off(step: Step) -> StepResult:
@@ -66,7 +75,7 @@ def attempt_at(
     fence: Callable[[], None],
 ) -> Callable[[], StepResult]:
     """The run is read now, so that the work can go to another thread."""
-    step, outputs = node.step, run.outputs(node.owner)
+    step, outputs = node.step, node.values(run.outputs(node.owner))
 
     def stop_if_fenced_off() -> None:
         try:
@@ -88,7 +97,9 @@ def attempt_at(
 
     def work() -> StepResult:
         try:
-            return checked_output(step, toolbox.run(step.tool, resolve(step.inputs, outputs), context))
+            return checked_output(step, toolbox.run(step.tool, _inputs_of(step, outputs), context))
+        except ModelAwayError as error:
+            return put_off(error)
         except CallCutOffError as error:
             return {"status": "unknown", "detail": str(error)}
         except (BrainError, ValueError) as error:
@@ -100,6 +111,28 @@ def attempt_at(
     return work
 
 
+def _inputs_of(step: Step, outputs: Mapping[str, Any]) -> dict[str, Any]:
+    """A spreadsheet is given a query's columns with its rows, so that it has a header when there are none."""
+    inputs, content = resolve(step.inputs, outputs), whole_reference(step.inputs.get("content"))
+    if content and content[1][-1:] == ("rows",) and is_spreadsheet(str(inputs["path"])):
+        holder = look_up((content[0], content[1][:-1]), outputs)
+        if all(map(is_query_output, holder if isinstance(holder, list) else [holder])):
+            inputs["content"] = holder
+    return inputs
+
+
 def _answer_is_used(run: Run, node: Node) -> bool:
-    used = [reference for step in run.plans[node.owner].steps for reference in references_in(step)]
-    return any(step_id == node.step.step_id and (not path or path[0] == "answer") for step_id, path in used)
+    """By a step that would run even if nothing was found."""
+    asking, guarded = (node.parent or node).step.step_id, set[str]()
+    guards = [(asking, (field,)) for field in ("found", "sure")]
+    for step in in_order(run.plans[node.owner].steps):
+        if whole_reference(step.when) in guards or guarded.intersection(step.dependencies):
+            guarded.add(step.step_id)
+        elif any(step_id == asking and _holds_the_answer(path) for step_id, path in references_in(step)):
+            return True
+    return False
+
+
+def _holds_the_answer(path: tuple[str, ...]) -> bool:
+    fields = [field for field in path if field not in ("items", EVERY) and not field.isdecimal()]
+    return fields[:1] in ([], ["answer"])

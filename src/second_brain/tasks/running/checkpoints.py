@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 StepResult = dict[str, Any]
-"""A step's status, with its `detail` or `output`. Plain JSON."""
+"""A step's status, with its `detail` or `output`, and `outage` if it waits for the chat model. Plain JSON."""
 
 
 class Checkpoints:

@@ -16,7 +16,8 @@ from second_brain.tasks.planning.validation import checked_plan
 from second_brain.tasks.plans.references import resolve
 from second_brain.tasks.running.access import Access
 from second_brain.tasks.running.experience import Experience
-from second_brain.tasks.running.record import Node, Run
+from second_brain.tasks.running.nodes import Node
+from second_brain.tasks.running.record import Run
 from second_brain.tasks.running.report import report_of
 
 Draft = Mapping[str, Any] | ExecutionPlan
@@ -77,6 +78,6 @@ class Drafting:
 
 def subplan_intent(run: Run, node: Node) -> TaskIntent:
     """Raises ValueError if the step's goal cannot be made out."""
-    goal = resolve(node.step.inputs, run.outputs(node.owner))["goal"]
+    goal = resolve(node.step.inputs, node.values(run.outputs(node.owner)))["goal"]
     context = {"part_of": run.intent.goal} if run.intent.goal else {}
     return TaskIntent._checked(goal=goal, context=context, constraints=run.intent.constraints)

@@ -20,8 +20,7 @@ from dbos import error as dbos_errors
 from second_brain.errors import StorageError
 from second_brain.storage.sqlite import MAKE_ROOM, Database
 from second_brain.tasks.running.checkpoints import Checkpoints, StepResult
-from second_brain.tasks.running.stopping import StoppedError
-from second_brain.threads import POLL_SECONDS
+from second_brain.threads import POLL_SECONDS, StoppedError
 
 APPLICATION = "second-brain"
 # By default DBOS hashes the source, so that any edit would strand the workflows of the version before.

@@ -46,7 +46,12 @@ class Experience:
         for run in islice(self._runs(self._latest_first()), _RUNS_TIMED):
             for node in run.having("succeeded"):
                 # A step without output was settled by the person, in their own time.
-                if node.report.output and (start := node.report.started_at) and (end := node.report.ended_at):
+                if (
+                    node.report.output
+                    and not node.is_repeated
+                    and (start := node.report.started_at)
+                    and (end := node.report.ended_at)
+                ):
                     spent = datetime.fromisoformat(end) - datetime.fromisoformat(start)
                     times.setdefault(node.step.tool, []).append(max(spent.total_seconds(), 0))
         return times

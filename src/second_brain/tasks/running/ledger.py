@@ -9,7 +9,8 @@ from contextlib import suppress
 from second_brain.errors import NotFoundError
 from second_brain.services.journal import Journal, SequenceTakenError
 from second_brain.services.unreadable import reading
-from second_brain.tasks.running.record import ENDED, Entry, Node, Run
+from second_brain.tasks.running.nodes import Node
+from second_brain.tasks.running.record import ENDED, Entry, Run
 
 KIND = "run"
 logger = logging.getLogger(__name__)

@@ -2,8 +2,8 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast, get_args
 
@@ -21,14 +21,20 @@ from second_brain.contracts.tasks import (
     StepStatus,
     TaskIntent,
     ToolType,
+    WrittenFile,
 )
 from second_brain.index.scope import Scope
 from second_brain.tasks.plans.effects import effects_of, widening
 from second_brain.tasks.plans.memory import WorkingMemory
+from second_brain.tasks.plans.tool_inputs import writes_a_file
+from second_brain.tasks.running.nodes import Node, name_in
 
 ROOT = ""
 """Stands for the run itself, where a subplan has the name of its step."""
 ENDED = ("succeeded", "failed", "cancelled")
+CANCELLED = "Cancelled."
+"""Why a step was skipped, if it is to run when the run is reopened."""
+REOPENED = "reopened"
 SCOPE = TypeAdapter(Scope)
 _STEP_STATUSES = {f"step_{status}": status for status in get_args(StepStatus)}
 
@@ -41,33 +47,6 @@ class Entry(RunEvent):
 
 def step_entry(name: str, status: StepStatus, detail: str = "", output: Any = None) -> Entry:
     return Entry(kind=f"step_{status}", step_id=name, detail=detail, data={"output": output})
-
-
-def name_in(owner: str, step_id: str) -> str:
-    return f"{owner}/{step_id}" if owner else step_id
-
-
-@dataclass
-class Node:
-    """A step of the plan or of a subplan, and how far it has come."""
-
-    owner: str
-    step: Step
-    key: str
-    attempts: int = 0
-    report: StepReport = field(default_factory=StepReport)
-
-    @property
-    def name(self) -> str:
-        return name_in(self.owner, self.step.step_id)
-
-    @property
-    def attempt_id(self) -> str:
-        return f"{self.key}.{self.attempts}"
-
-    @property
-    def is_subplan(self) -> bool:
-        return self.step.tool is ToolType.SUBPLAN
 
 
 class Run:
@@ -90,6 +69,9 @@ class Run:
         self.failures: list[tuple[Step, str]] = []
         self.replans: list[PlanChange] = []
         self.checks: list[CheckResult] = []
+        self.files: dict[str, WrittenFile] = {}
+        self.deeds: dict[str, list[Any]] = {}
+        """The outputs of items that finished in a step that a replan dropped, by `Node.deed`, until they are used."""
         self._effects: dict[str, PlanEffects] = {}
 
     def apply(self, entry: Entry) -> None:
@@ -98,6 +80,10 @@ class Run:
         self.queried.update(entry.data.get("queried", ()))
         if entry.kind in _STEP_STATUSES:
             self._move(self.nodes[entry.step_id or ""], cast(StepStatus, _STEP_STATUSES[entry.kind]), entry)
+        elif entry.kind == "repeated":
+            self._repeat(self.nodes[entry.step_id or ""], entry.data["items"])
+        elif entry.kind == REOPENED:
+            self._reopen()
         elif "plan" in entry.data:
             self._adopt(entry.step_id or ROOT, ExecutionPlan.model_validate(entry.data["plan"]), entry.detail)
         elif entry.kind == "approved":
@@ -155,15 +141,45 @@ class Run:
             started_at=node.report.started_at,
             ended_at=entry.time,
         )
-        if status == "failed" and node.owner == ROOT:
+        if status == "failed" and node.owner == ROOT and not node.parent:
             self.failures.append((node.step, entry.detail))
+        if entry.data.get("done_before"):
+            self.deeds[node.deed(self.outputs(node.owner)) or ""].pop(0)
+        self._list_file(node)
+
+    def _list_file(self, node: Node) -> None:
+        """A step that failed its `expected_output` has written all the same."""
+        written, step_id = (node.report.output or {}).get("path"), (node.parent or node).name
+        if written and writes_a_file(node.step):
+            path = str(self.workspace / written)
+            self.files[path] = WrittenFile(path=path, name=written, step_id=step_id)
+        elif written and node.step.tool is ToolType.REMEMBER:
+            self.files[written] = WrittenFile(path=written, name=None, step_id=step_id)
+
+    def _repeat(self, node: Node, items: list[Any]) -> None:
+        node.items = [node.node_for(number, item) for number, item in enumerate(items)]
+        self.nodes |= {each.name: each for each in node.items}
+
+    def _reopen(self) -> None:
+        """A step that had started is under way again, so that whoever resumes it looks for its checkpoint."""
+        for node in self.having("skipped"):
+            if node.report.error == CANCELLED:
+                started_at = node.report.started_at
+                node.report = StepReport(status="running" if started_at else "pending", started_at=started_at)
+
+    def _keep_deeds(self) -> None:
+        for node in self.having("succeeded"):
+            dropped = node.parent and node.parent.report.status != "succeeded"
+            if dropped and (deed := node.deed(self.outputs(node.owner))):
+                self.deeds.setdefault(deed, []).append(node.report.output)
 
     def _adopt(self, owner: str, plan: ExecutionPlan, cause: str) -> None:
         kept: dict[str, Node] = {}
         if owner in self.plans:
             self.replans.append(self._change_to(plan, cause))
+            self._keep_deeds()
             finished = self.replans[-1].kept
-            kept = {name: node for name, node in self.nodes.items() if name.partition("/")[0] in finished}
+            kept = {name: node for name, node in self.nodes.items() if re.split(r"[/\[]", name)[0] in finished}
             self.plans = {name: each for name, each in self.plans.items() if name == ROOT or name in kept}
             self._effects = {name: self._effects[name] for name in self.plans}
             self.nodes = {}

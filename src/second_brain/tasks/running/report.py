@@ -1,8 +1,9 @@
 """A run as a caller gets it."""
 
-from second_brain.contracts.tasks import ExecutionPlan, RunEvent, RunReport, Step
+from second_brain.contracts.tasks import ExecutionPlan, ItemReport, RunEvent, RunReport, Step, StepReport
 from second_brain.tasks.plans.drawing import run_markdown
-from second_brain.tasks.running.record import ROOT, Node, Run, name_in
+from second_brain.tasks.running.nodes import Node, name_in
+from second_brain.tasks.running.record import ROOT, Run
 
 
 def report_of(run: Run, *, at_work: bool) -> RunReport:
@@ -17,7 +18,8 @@ def report_of(run: Run, *, at_work: bool) -> RunReport:
         effects=run.effects,
         fingerprint=run.fingerprint,
         widened=run.widened(),
-        steps={name: node.report for name, node in run.nodes.items()},
+        steps={node.name: _with_items(node) for node in _steps_of(run)},
+        files=list(run.files.values()),
         checks=run.checks,
         replans=list(run.replans),
         interrupted=run.status == "running" and not at_work,
@@ -29,9 +31,24 @@ def report_of(run: Run, *, at_work: bool) -> RunReport:
     return report
 
 
+def _steps_of(run: Run) -> list[Node]:
+    return [node for node in run.nodes.values() if not node.parent]
+
+
+def _with_items(node: Node) -> StepReport:
+    """A repeated step is `unknown` while an item is, since that is where a front door looks for what to ask."""
+    if node.items is None:
+        return node.report
+    items = [ItemReport(label=each.label, status=each.report.status, error=each.report.error) for each in node.items]
+    report = node.report.model_copy(update={"items": items})
+    if cut_off := next((each for each in items if each.status == "unknown"), None):
+        report.status, report.error = "unknown", f"Item {cut_off.label}: {cut_off.error}"
+    return report
+
+
 def _with_subplans(run: Run) -> ExecutionPlan:
     """A person who is asked about a subplan has to see its steps, so they are listed as `outer/inner`."""
-    return run.plans[ROOT].model_copy(update={"steps": [_as_listed(run, node) for node in run.nodes.values()]})
+    return run.plans[ROOT].model_copy(update={"steps": [_as_listed(run, node) for node in _steps_of(run)]})
 
 
 def _as_listed(run: Run, node: Node) -> Step:

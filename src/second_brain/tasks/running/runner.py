@@ -9,16 +9,20 @@ from second_brain.config import Settings
 from second_brain.contracts import CouncilResponse, NotePage, PlannerResponse, QueryResult, SavedNote, Source
 from second_brain.contracts.tasks import ExecutionPlan, RunStatus
 from second_brain.errors import BrainError, InvalidInputError
+from second_brain.llm.retries import ModelOutageError
 from second_brain.services.journal import Journal
 from second_brain.tasks.running.access import Access
 from second_brain.tasks.running.attempts import checks_of, cut_off, failed_checks, taken_over
+from second_brain.tasks.running.cancelling import wind_up
 from second_brain.tasks.running.drafting import Drafting, subplan_intent
 from second_brain.tasks.running.ledger import Ledger
-from second_brain.tasks.running.record import ROOT, Entry, Node, step_entry
+from second_brain.tasks.running.nodes import Node
+from second_brain.tasks.running.record import ROOT, Entry
 from second_brain.tasks.running.scheduler import Scheduler
-from second_brain.tasks.running.stopping import StoppedError, unless_stopped
+from second_brain.tasks.running.stopping import unless_stopped
 from second_brain.tasks.running.storage import RunStorage
 from second_brain.tasks.tools.toolbox import Toolbox
+from second_brain.threads import StoppedError
 
 
 class Runner:
@@ -82,7 +86,9 @@ class Runner:
         run = self._run
         if widened := run.widened():
             return Entry(kind="approval_needed", status="awaiting_approval", detail="; ".join(widened))
-        if undrafted := next((node for node in run.having("running") if node.name not in run.plans), None):
+        if scheduler.outage:
+            return _paused(scheduler.outage)
+        if undrafted := next((n for n in run.having("running") if n.is_subplan and n.name not in run.plans), None):
             brief = self.drafting.brief(subplan_intent(run, undrafted))
             return Entry(kind="draft_needed", status="awaiting_replan", step_id=undrafted.name, data={"brief": brief})
         if unknown := [node.name for node in run.having("unknown")]:
@@ -102,6 +108,8 @@ class Runner:
         if self.drafting.has_model:
             try:
                 plan = unless_stopped(lambda: self.drafting.replan(run, failure), scheduler.is_stopped)
+            except ModelOutageError as error:
+                return _paused(f"{cause} It could not be replanned: {error}")
             except (BrainError, ValueError) as error:
                 return _resting("failed", "failed", f"{cause} It could not be replanned: {error}")
             return replanned(failure, plan)
@@ -148,16 +156,12 @@ def replanned(failure: Node, plan: ExecutionPlan) -> Entry:
     return Entry(kind="replanned", detail=_cause(failure), data={"plan": plan.model_dump(mode="json")})
 
 
-def wind_up(ledger: Ledger) -> None:
-    """Close the open steps of a cancelled run."""
-    for node in ledger.refresh().having("pending", "running"):
-        outcome = cut_off(node.step)
-        unknown = node.report.status == "running" and outcome["status"] == "unknown"
-        ledger.add(step_entry(node.name, **outcome) if unknown else step_entry(node.name, "skipped", "Cancelled."))
-
-
 def _cause(failure: Node) -> str:
     return f"Step {failure.name} failed: {failure.report.error}"
+
+
+def _paused(outage: str) -> Entry:
+    return _resting("model_needed", "running", f"{outage} Resume the run when the chat model is back.")
 
 
 def _resting(kind: str, status: RunStatus, error: str) -> Entry:

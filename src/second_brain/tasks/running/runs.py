@@ -15,12 +15,13 @@ from second_brain.services.journal import Journal
 from second_brain.services.unreadable import UnreadableEntryError
 from second_brain.tasks.plans.effects import effects_of, widening
 from second_brain.tasks.running.access import Access
+from second_brain.tasks.running.cancelling import reopening, wind_up
 from second_brain.tasks.running.drafting import subplan_intent
 from second_brain.tasks.running.ledger import Ledger, no_such_run
 from second_brain.tasks.running.proposals import Proposals
 from second_brain.tasks.running.record import ENDED, Entry, Run, step_entry
 from second_brain.tasks.running.report import report_of
-from second_brain.tasks.running.runner import Runner, replanned, wind_up
+from second_brain.tasks.running.runner import Runner, replanned
 from second_brain.tasks.running.storage import RunStorage
 from second_brain.tasks.running.workspaces import make_workspace
 from second_brain.tasks.tools.files import discard_drafts
@@ -95,6 +96,17 @@ class Runs:
         self._cancel(ledger)
         return self._report(ledger)
 
+    def reopen(self, run_id: str, *, host: bool) -> None:
+        ledger = self._ledger(run_id)
+        if ledger.run.status == "cancelled":
+            # The claim shows that whoever drove it has stopped its steps.
+            if (claim := self._storage.claim(run_id, _STOPPING_SECONDS)) is None:
+                raise InvalidInputError("This run's steps are still being stopped. Try again in a moment.")
+            try:
+                ledger.decide(lambda run: reopening(run, host=host))
+            finally:
+                claim.release()
+
     def replan(self, run_id: str, draft: Mapping[str, Any]) -> RunReport:
         ledger = self._ledger(run_id)
         run, asked = ledger.run, ledger.run.standing
@@ -125,12 +137,14 @@ class Runs:
             raise InvalidInputError(f"The decision must be retry, succeeded or failed, not {decision!r}.")
 
         def settlement(run: Run) -> Entry:
-            if step_id not in [node.name for node in run.having("unknown")]:
+            # Under the name of a repeated step, its items are decided one by one.
+            cut_off = next((n for n in run.having("unknown") if step_id in (n.name, (n.parent or n).name)), None)
+            if cut_off is None:
                 raise InvalidInputError(f"This run has no step {step_id!r} whose outcome is unknown.")
             if run.status in ENDED and decision == "retry":
                 raise InvalidInputError(f"Nothing more can be run: the run's status is {run.status}.")
             detail = f"The call was cut off, and the person decided: {decision}."
-            entry = step_entry(step_id, _DECISIONS[decision], detail, {} if decision == "succeeded" else None)
+            entry = step_entry(cut_off.name, _DECISIONS[decision], detail, {} if decision == "succeeded" else None)
             entry.status = "running" if run.status == "running" else None
             return entry
 

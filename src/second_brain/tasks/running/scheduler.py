@@ -9,19 +9,31 @@ from functools import partial
 from pathlib import Path
 
 from second_brain.config import Settings
-from second_brain.contracts.tasks import Step
+from second_brain.contracts.tasks import Step, ToolType
 from second_brain.errors import BrainError
 from second_brain.llm.chat_model import NO_MODEL
-from second_brain.tasks.running.attempts import attempt_at, checked_output, checks_of, cut_off, failed, failed_checks
+from second_brain.llm.retries import ModelOutageError
+from second_brain.tasks.running.attempts import (
+    attempt_at,
+    checked_output,
+    checks_of,
+    cut_off,
+    failed,
+    failed_checks,
+    put_off,
+)
 from second_brain.tasks.running.checkpoints import Checkpoints, StepResult
 from second_brain.tasks.running.drafting import Drafting, subplan_intent
 from second_brain.tasks.running.ledger import Ledger
-from second_brain.tasks.running.record import ROOT, Entry, Node, name_in, step_entry
-from second_brain.tasks.running.stopping import StoppedError, unless_stopped
+from second_brain.tasks.running.nodes import Node, name_in
+from second_brain.tasks.running.record import ROOT, Entry, step_entry
+from second_brain.tasks.running.repetition import is_wanted, items_of, outcome_of_items
+from second_brain.tasks.running.stopping import unless_stopped
 from second_brain.tasks.tools.toolbox import Toolbox
-from second_brain.threads import POLL_SECONDS, in_background
+from second_brain.threads import POLL_SECONDS, StoppedError, in_background
 
 _SETTLED = ("succeeded", "failed", "skipped")
+_NEED_A_MODEL = (ToolType.WRITE, ToolType.COUNCIL)
 
 
 class Scheduler:
@@ -39,6 +51,8 @@ class Scheduler:
         stop: threading.Event,
         host: bool,
     ) -> None:
+        self.outage: str | None = None
+        """Why the chat model is away. From then on, steps that need it are left for a resume."""
         self._ledger, self._run = ledger, ledger.run
         self._checkpoints = checkpoints
         self._toolbox = toolbox
@@ -53,8 +67,9 @@ class Scheduler:
     def recover(self, left: Callable[[Step], StepResult]) -> None:
         """Settle the steps that were under way in the last process. `left` is for those with no checkpoint."""
         for node in self._run.having("running"):
-            if not node.is_subplan:
+            if not node.has_parts:
                 self._record(node.name, self._checkpoints.outcome_of(node.attempt_id) or left(node.step))
+        self.outage = None
 
     def is_stopped(self) -> bool:
         if self._ledger.refresh().status == "cancelled":
@@ -84,7 +99,10 @@ class Scheduler:
             if node.owner not in agreed or run.status != "running":
                 continue
             if node.report.status == "pending":
-                self._consider(node)
+                if not node.parent:
+                    self._consider(node)
+            elif node.is_repeated:
+                self._tend_items(node)
             elif node.is_subplan and node.name not in self._flying.values():
                 self._tend_subplan(node)
         return before != (len(run.entries), len(self._flying))
@@ -92,7 +110,8 @@ class Scheduler:
     def _consider(self, node: Node) -> None:
         waits_for = [self._run.nodes[name_in(node.owner, step_id)] for step_id in node.step.dependencies]
         if lost := next((other for other in waits_for if other.report.status in ("failed", "skipped")), None):
-            self._ledger.add(step_entry(node.name, "skipped", f"It needs {lost.name}, which did not succeed."))
+            fate = "did not succeed" if lost.report.status == "failed" else "was skipped"
+            self._ledger.add(step_entry(node.name, "skipped", f"It needs {lost.name}, which {fate}."))
         elif self._has_room() and all(other.report.status == "succeeded" for other in waits_for):
             self._start(node)
 
@@ -100,13 +119,49 @@ class Scheduler:
         return len(self._flying) < self._settings.parallel_steps
 
     def _start(self, node: Node) -> None:
+        try:
+            if entry := self._in_place_of(node):
+                return self._ledger.add(entry)
+        except ValueError as error:
+            return self._record(node.name, failed(str(error)))
+        if self.outage and node.step.tool in _NEED_A_MODEL:
+            return None
         timeout = min(node.step.timeout, self._time_left(node.owner))
         if timeout <= 0:
             return self._record(node.name, failed("Its subplan timed out."))
         self._ledger.add(step_entry(node.name, "running", node.step.tool.value))
-        if not node.is_subplan:
+        if not node.has_parts:
             work = attempt_at(self._run, node, self._toolbox, self._scratch, timeout, self._stop, self._ledger.fence)
             self._flying[in_background(partial(self._checkpoints.run, node.attempt_id, work, timeout))] = node.name
+
+    def _in_place_of(self, node: Node) -> Entry | None:
+        """For a step that need not run. Raises ValueError if a reference leads nowhere."""
+        run, outputs = self._run, self._run.outputs(node.owner)
+        if not is_wanted(node, outputs):
+            return step_entry(node.name, "skipped", f"Not needed: {node.step.when} is false or empty.")
+        if run.deeds and not node.is_repeated and (done := run.deeds.get(node.deed(outputs) or "")):
+            entry = step_entry(node.name, **checked_output(node.step, done[0]))
+            entry.data["done_before"] = True
+            return entry
+        return None
+
+    def _tend_items(self, node: Node) -> None:
+        if node.items is None:
+            try:
+                items = items_of(node, self._run.outputs(node.owner))
+            except ValueError as error:
+                return self._record(node.name, failed(str(error)))
+            detail = f"{len(items):,} items"
+            return self._ledger.add(Entry(kind="repeated", step_id=node.name, detail=detail, data={"items": items}))
+        unsettled = [each for each in node.items if each.report.status not in _SETTLED]
+        if not unsettled:
+            return self._record(node.name, outcome_of_items(node))
+        # Lines are appended in the order of their items.
+        for each in unsettled[:1] if node.appends else unsettled:
+            if not self._has_room() or self._run.status != "running":
+                break
+            if each.report.status == "pending":
+                self._start(each)
 
     def _time_left(self, owner: str) -> float:
         """A subplan's timeout covers all of its steps. It starts again on a resume, as any step's does."""
@@ -134,13 +189,15 @@ class Scheduler:
                 plan = unless_stopped(lambda: self._drafting.plan(intent), self._stop.is_set, seconds)
             except StoppedError:
                 return cut_off(node.step)
+            except ModelOutageError as error:
+                return put_off(error)
             except TimeoutError:
                 return failed("It timed out while it was being planned.")
             except (BrainError, ValueError) as error:
                 return failed(str(error))
             return {"plan": plan.model_dump(mode="json")}
 
-        if self._drafting.has_model and self._has_room():
+        if self._drafting.has_model and self._has_room() and not self.outage:
             self._flying[in_background(partial(draft, self._time_left(node.name)))] = node.name
         elif not self._drafting.has_model and not self._host:
             self._record(node.name, failed(NO_MODEL))
@@ -157,5 +214,7 @@ class Scheduler:
     def _record(self, name: str, outcome: StepResult) -> None:
         if "plan" in outcome:
             self._ledger.add(Entry(kind="subplanned", step_id=name, data=outcome))
-        else:
-            self._ledger.add(step_entry(name, **outcome))
+            return
+        if outcome.get("outage"):
+            self.outage = outcome["detail"]
+        self._ledger.add(step_entry(name, outcome["status"], outcome.get("detail", ""), outcome.get("output")))

@@ -5,13 +5,9 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from second_brain.threads import in_background, wait_unless
+from second_brain.threads import StoppedError, in_background, wait_unless
 
 T = TypeVar("T")
-
-
-class StoppedError(Exception):
-    """The run was cancelled, or its process is closing."""
 
 
 def unless_stopped(work: Callable[[], T], stopped: Callable[[], bool], seconds: float = math.inf) -> T:

@@ -18,6 +18,10 @@ class CallCutOffError(StepFailedError):
     """An outside call was sent and no reply came, so it may or may not have had its effect."""
 
 
+class ModelAwayError(StepFailedError):
+    """The chat model is down, or no longer set. The step itself may be sound."""
+
+
 @dataclass(frozen=True)
 class StepContext:
     workspace: Path

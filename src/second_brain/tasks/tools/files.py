@@ -14,6 +14,7 @@ from second_brain.tasks.plans.effects import allows_write
 from second_brain.tasks.plans.references import as_text
 from second_brain.tasks.plans.tool_inputs import FileInputs
 from second_brain.tasks.tools.context import StepContext, StepFailedError
+from second_brain.tasks.tools.spreadsheets import is_spreadsheet, spreadsheet_text
 from second_brain.tasks.tools.workspace import LARGEST_FILE, locate, read_text
 
 _MOST_ENTRIES = 10_000
@@ -37,24 +38,35 @@ def use_files(inputs: FileInputs, context: StepContext) -> dict[str, Any]:
             raise StepFailedError(f"Writing {path!r} was not agreed to.")
         if inputs.pattern and not allows_write(PlanEffects(writes=[inputs.pattern]), path):
             raise StepFailedError(f"{path!r} does not match the step's pattern {inputs.pattern!r}.")
-        content = as_text(inputs.content).encode(errors="replace")
-        if len(content) > LARGEST_FILE:
-            raise StepFailedError(f"The content for {path!r} is over the limit of {LARGEST_FILE:,} bytes.")
         if target.exists() and not target.is_file():
             raise StepFailedError(f"Cannot {action} {path!r}: it is not a file.")
         with _writing:
-            _write_once(target, path, content, context, append=action == "append")
+            _write_once(target, path, _content(inputs, target, path), context, append=action == "append")
         return {"path": path}
     except OSError as error:
         raise StepFailedError(f"Cannot {action} {inputs.path!r}: {error.strerror}.") from error
 
 
 def discard_drafts(scratch: Path) -> None:
-    """Take away what killed writes left in the workspace. Only for a run that will not go on."""
+    """Take away what killed writes left in the workspace. Only for a run that nobody is at work on."""
     for place in scratch.glob(f"writes/{_PLACE}*"):
         with suppress(OSError):
             for draft in Path(os.fsdecode(place.read_bytes())).glob(f".{place.name.removeprefix(_PLACE)}.*{_DRAFT}"):
-                draft.unlink(missing_ok=True)
+                # The mark goes first: without its draft, it would tell a resumed step that the write happened.
+                mark = place.with_name(".".join(draft.name.split(".")[1:3]))
+                void = draft.replace(draft.with_name(f".{mark.name}.void{_DRAFT}"))
+                mark.unlink(missing_ok=True)
+                void.unlink()
+
+
+def _content(inputs: FileInputs, target: Path, path: str) -> bytes:
+    if is_spreadsheet(path):
+        text = spreadsheet_text(inputs.content, target, append=inputs.action == "append")
+    else:
+        text = as_text(inputs.content)
+    if len(content := text.encode(errors="replace")) > LARGEST_FILE:
+        raise StepFailedError(f"The content for {path!r} is over the limit of {LARGEST_FILE:,} bytes.")
+    return content
 
 
 def _entries(folder: Path) -> list[str]:
@@ -104,10 +116,15 @@ def _write_once(target: Path, path: str, content: bytes, context: StepContext, *
         raise
 
 
+def _starting_with(start: str, folder: Path) -> list[Path]:
+    """Several times quicker than a glob, which counts when each of a thousand items looks."""
+    return [folder / name for name in os.listdir(folder) if name.startswith(start)] if folder.is_dir() else []
+
+
 def _was_written(target: Path, marks: Path, context: StepContext) -> bool:
     """Whether an earlier attempt made the write. If not, none can any more, even one that is only stalled."""
-    earlier = list(marks.glob(f"{context.file_name}.*"))
-    leftovers = list(target.parent.glob(f".{context.file_name}.*{_DRAFT}"))
+    earlier = _starting_with(f"{context.file_name}.", marks)
+    leftovers = [file for file in _starting_with(f".{context.file_name}.", target.parent) if file.name.endswith(_DRAFT)]
     # Checked after the listing, which thus holds nothing of a successor's.
     context.fence()
     for mark in earlier:

@@ -15,10 +15,10 @@ def research_output(reply: PlannerResponse) -> dict[str, Any]:
     sources = [] if reply.action_taken == "fallback" else reply.sources
     return {
         "found": found,
-        "answer": (reply.excerpts[0].text if reply.excerpts else reply.answer) if found else reply.response_text,
+        "answer": _answer_in(reply) if found else reply.response_text,
         "confidence": reply.confidence,
         "sure": found and reply.confidence >= _SURE_CONFIDENCE,
-        "partial": found and _leaves_something_out(reply),
+        "partial": found and (bool(reply.unreachable) or _leaves_something_out(reply)),
         "sources": [source.model_dump(mode="json") for source in sources],
     }
 
@@ -32,6 +32,14 @@ def note_output(note: NotePage) -> dict[str, Any]:
     return {"path": note.path, "title": note.title, "text": note.text[:MOST_OUTPUT], "truncated": is_cut}
 
 
+def _answer_in(reply: PlannerResponse) -> str | None:
+    """The excerpts of a computed reply are rows that it used, and not what they came to."""
+    return reply.excerpts[0].text if reply.excerpts and not reply.computation else reply.answer
+
+
 def _leaves_something_out(reply: PlannerResponse) -> bool:
-    """`answer` is one excerpt, so any other is left out, as is what a provider that was down would have added."""
-    return bool(reply.unreachable or reply.excerpts[1:] or any(excerpt.lines_left for excerpt in reply.excerpts))
+    if computed := reply.computation:
+        # A list of rows has no `result`. Any other list has a line for each entry that it shows.
+        lines = len((reply.answer or "").splitlines())
+        return 1 < lines < len(computed.result) if computed.result else computed.truncated
+    return bool(reply.excerpts[1:]) or any(excerpt.lines_left for excerpt in reply.excerpts)

@@ -1,10 +1,9 @@
 """Runs one step with the tool that it names."""
 
 import json
-import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -14,7 +13,7 @@ from second_brain.contracts.tasks import ToolType
 from second_brain.errors import BrainError, describe_problems
 from second_brain.llm.chat_model import NO_MODEL, ChatModel
 from second_brain.llm.prompt import Prompt
-from second_brain.llm.stopping import stopped_by
+from second_brain.llm.retries import ModelOutageError
 from second_brain.tasks.plans.tool_inputs import (
     INPUTS,
     CodeInputs,
@@ -27,14 +26,13 @@ from second_brain.tasks.plans.tool_inputs import (
     ResearchInputs,
     WriteInputs,
 )
-from second_brain.tasks.tools.context import CallCutOffError, StepContext, StepFailedError
+from second_brain.tasks.tools.context import ModelAwayError, StepContext, StepFailedError
 from second_brain.tasks.tools.files import use_files
 from second_brain.tasks.tools.reading import note_output, query_output, research_output
 from second_brain.tasks.tools.remembering import Remember, remember_once
 from second_brain.tasks.tools.sandbox import run_code
-from second_brain.tasks.tools.waiting import Deadline, in_time
+from second_brain.tasks.tools.waiting import Deadline, stoppably
 
-T = TypeVar("T")
 _LONGEST_ERROR = 1000
 _MOST_WRITTEN_TOKENS = 4000
 
@@ -72,8 +70,10 @@ class Toolbox:
             raise StepFailedError(
                 _line(f"The inputs do not fit {tool}: {describe_problems(error.errors())}")
             ) from error
+        except ModelOutageError as error:
+            raise ModelAwayError(_line(str(error))) from error
         except (BrainError, OSError, ValueError) as error:
-            kind = CallCutOffError if isinstance(error, CallCutOffError) else StepFailedError
+            kind = type(error) if isinstance(error, StepFailedError) else StepFailedError
             raise kind(_line(str(error))) from error
 
     def _run(self, inputs: BaseModel, context: StepContext) -> dict[str, Any]:
@@ -81,9 +81,9 @@ class Toolbox:
             case ResearchInputs():
                 return self._research(inputs, context)
             case QueryInputs():
-                return query_output(_stoppably(lambda: self._query(inputs.sql), context))
+                return query_output(stoppably(lambda: self._query(inputs.sql), context))
             case ReadNoteInputs():
-                return note_output(_stoppably(lambda: self._read_note(inputs.path, inputs.heading), context))
+                return note_output(stoppably(lambda: self._read_note(inputs.path, inputs.heading), context))
             case CodeInputs():
                 return run_code(inputs.code, inputs.variables, self._settings.sandbox, context)
             case FileInputs():
@@ -102,7 +102,7 @@ class Toolbox:
         raise StepFailedError("A subplan is run by the executor.")
 
     def _research(self, inputs: ResearchInputs, context: StepContext) -> dict[str, Any]:
-        reply = _stoppably(lambda: self._ask(inputs.query), context)
+        reply = stoppably(lambda: self._ask(inputs.query), context)
         if reply.action_taken != "proceed" and context.answer_is_used:
             raise StepFailedError(
                 f"The notes do not answer {inputs.query[:200]!r}, and a later step needs that. {reply.response_text}"
@@ -118,35 +118,24 @@ class Toolbox:
             task=f"Instruction: {inputs.instruction}",
             most_output_tokens=_MOST_WRITTEN_TOKENS,
         )
-        completion = _stoppably(lambda: model.complete(prompt, str), context)
+        completion = stoppably(lambda: model.complete(prompt, str), context)
         if completion.material_dropped:
             raise StepFailedError(f"The material does not fit in the context of {model.name}. Give it less.")
         return {"text": completion.value}
 
     def _council(self, inputs: CouncilInputs, context: StepContext) -> dict[str, Any]:
         self._agreed_model(context)
-        answer = _stoppably(lambda: self._convene(inputs.request), context).final_answer
+        answer = stoppably(lambda: self._convene(inputs.request), context).final_answer
         if answer is None:
             raise StepFailedError("The council reached no answer.")
         return answer.model_dump(mode="json")
 
     def _agreed_model(self, context: StepContext) -> ChatModel:
         if self._model is None:
-            raise StepFailedError(NO_MODEL)
+            raise ModelAwayError(NO_MODEL)
         if not context.effects.uses_model:
             raise StepFailedError("Calling the chat model was not agreed to.")
         return self._model
-
-
-def _stoppably(work: Callable[[], T], context: StepContext) -> T:
-    """A timeout or a cancel closes the requests under way, and no more are made."""
-    stop = threading.Event()
-
-    def stoppable() -> T:
-        with stopped_by(stop):
-            return work()
-
-    return in_time(stoppable, context, stop.set)
 
 
 def _line(message: str) -> str:

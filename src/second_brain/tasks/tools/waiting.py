@@ -1,12 +1,13 @@
 """Holds a step to its timeout, and to the run's cancellation."""
 
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import wait
 from typing import TypeVar
 
 from second_brain.tasks.tools.context import StepContext, StepFailedError
-from second_brain.threads import in_background, wait_unless
+from second_brain.threads import in_background, stopped_by, wait_unless
 
 T = TypeVar("T")
 
@@ -36,3 +37,14 @@ def in_time(work: Callable[[], T], context: StepContext, stop: Callable[[], None
         stop()
         wait([future], _STOPPING_SECONDS)
     raise StepFailedError(reason)
+
+
+def stoppably(work: Callable[[], T], context: StepContext) -> T:
+    """A timeout or a cancel ends a search at its next passage, and closes the requests to a chat model."""
+    stop = threading.Event()
+
+    def stoppable() -> T:
+        with stopped_by(stop):
+            return work()
+
+    return in_time(stoppable, context, stop.set)

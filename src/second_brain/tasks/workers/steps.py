@@ -13,7 +13,8 @@ from second_brain.tasks.running.access import Access
 from second_brain.tasks.running.attempts import attempt_at, failed, taken_over
 from second_brain.tasks.running.checkpoints import StepResult
 from second_brain.tasks.running.ledger import Ledger
-from second_brain.tasks.running.record import Node, Run
+from second_brain.tasks.running.nodes import Node
+from second_brain.tasks.running.record import Run
 from second_brain.tasks.running.runner import Runner
 from second_brain.tasks.running.workspaces import make_workspace
 from second_brain.tasks.workers.jobs import NOT_BEGUN, Job, Jobs

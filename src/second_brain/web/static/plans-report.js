@@ -66,6 +66,7 @@ export function controls(report, status, act) {
   if (report.status === "awaiting_replan") {
     return status.chat_model ? row(resume, cancel, say("It needs a new plan, which the chat model will draft.")) : row(cancel, say("It needs a new plan, from a chat model or the MCP host that began it."));
   }
+  if (report.status === "cancelled") return row(resume, say("No finished step is run again."));
   if (report.status !== "running") return null;
   if (!report.interrupted) return row(cancel);
   const undecided = Object.values(report.steps).some((step) => step.status === "unknown");
