@@ -8,10 +8,12 @@ Without --usual, the usual stack is installed once into the cache folder. Run it
 import argparse
 import compileall
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
 import venv
+from itertools import pairwise
 from pathlib import Path
 
 from measuring import BRAIN, HERE, QUESTIONS, home_at, median_seconds, megabytes_in, run, warm
@@ -20,6 +22,7 @@ from second_brain import Settings
 
 Figures = dict[str, float]
 FIRST, INDEXED, COLD = "nothing to first answer, s", "fully indexed, s", "cold command, s"
+NEXT = "next command in a row, s"
 MEDIAN, P95, FAST = "warm question, median ms", "warm question, p95 ms", "warm fast question, median ms"
 MEMORY, SIZE = "peak memory, MB", "installed, MB"
 _COLD_QUESTIONS = QUESTIONS[:5]
@@ -33,6 +36,16 @@ def installed(folder: Path, *packages: object) -> Path:
         run(folder / "bin/python", "-m", "pip", "install", "--quiet", *packages)
         (folder / "complete").touch()
     return folder / "bin/python"
+
+
+def next_in_a_row(home: dict[str, object]) -> float:
+    """The median of second questions. Each follows a first one at once, which started a new warm process."""
+    warmed, times = home | {"SECOND_BRAIN_BACKGROUND": "true"}, []
+    for first, second in pairwise(QUESTIONS[: len(_COLD_QUESTIONS) + 1]):
+        run(*BRAIN, "ask", first, env=warmed)
+        times.append(run(*BRAIN, "ask", second, env=warmed).seconds)
+        Path(str(home["SECOND_BRAIN_HOME"]), "warm.json").unlink()  # which ends the process
+    return statistics.median(times)
 
 
 def second_brain(vault: Path, scratch: Path) -> Figures:
@@ -50,6 +63,7 @@ def second_brain(vault: Path, scratch: Path) -> Figures:
         P95: p95,
         FAST: warm(sys.executable, HERE / "warm_questions.py", "fast", env=home)[0],
         COLD: median_seconds([[*BRAIN, "ask", question] for question in _COLD_QUESTIONS], home),
+        NEXT: next_in_a_row(home),
         "sync with nothing changed, s": median_seconds([[*BRAIN, "sync"]] * 3, home),
         "heavy imports of --help": len(_HEAVY & {line.split("|")[-1].strip() for line in imports.stderr.splitlines()}),
         MEMORY: max(first.megabytes, indexed.megabytes, serving),
@@ -63,13 +77,15 @@ def usual_stack(vault: Path, scratch: Path, python: Path) -> Figures:
     offline = {"HF_HUB_OFFLINE": 1}
     indexed = run(*script, "index", vault, QUESTIONS[0], env=offline)
     median, p95, serving = warm(*script, "warm", env=offline)
+    cold = median_seconds([[*script, "ask", question] for question in _COLD_QUESTIONS[:3]], offline)
     return {
         FIRST: indexed.seconds,
         INDEXED: indexed.seconds,
         MEDIAN: median,
         P95: p95,
         FAST: median,
-        COLD: median_seconds([[*script, "ask", question] for question in _COLD_QUESTIONS[:3]], offline),
+        COLD: cold,
+        NEXT: cold,
         MEMORY: max(indexed.megabytes, serving),
         SIZE: megabytes_in(python.parent.parent),
     }

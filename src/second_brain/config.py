@@ -9,10 +9,10 @@ import platformdirs
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from second_brain.errors import SettingsError, StorageError, describe_problems
+from second_brain.home import APP, default_home
 
 __all__ = ["Settings"]
 
-_APP = "second-brain"
 _Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 # A hub name stays as it is. A folder is made absolute, so that it means the same to a background process.
 _Model = Annotated[
@@ -44,7 +44,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, protected_namespaces=())
 
     home: _Folder
-    model_cache: _Folder = Field(default_factory=lambda: platformdirs.user_cache_path(_APP, False) / "models")
+    model_cache: _Folder = Field(default_factory=lambda: platformdirs.user_cache_path(APP, False) / "models")
     embedder: _Model = "auto"
     embedder_url: str | None = Field(None, repr=False)
     embedder_key: str | None = Field(None, repr=False)
@@ -52,6 +52,7 @@ class Settings(BaseModel):
     reader: _Model = "auto"
     threads: int | None = Field(None, ge=1)
     background: bool = True
+    warm_seconds: float = Field(300, ge=0, le=1_000_000)
     history: bool = True
     history_days: int | None = Field(None, ge=1, le=100_000)
     inbox: _Folder | None = None
@@ -92,7 +93,7 @@ class Settings(BaseModel):
         Raises:
             SettingsError: a setting is unknown or has a wrong value.
         """
-        folder = home or os.environ.get("SECOND_BRAIN_HOME") or platformdirs.user_data_path(_APP, False)
+        folder = home or default_home()
         file = Path(folder).expanduser() / "config.toml"
         try:
             values = tomllib.loads(file.read_text(encoding="utf-8-sig"))

@@ -203,7 +203,8 @@ def test_a_question_leaves_long_embedding_to_a_process_that_finishes_it(brain, c
     brain.add(notes)
     write("car.md", "The car is blue.")
     write("long.md", "".join(f"# {number}\n\nItem {number}.\n\n" for number in range(EMBEDDED_BEFORE_ANSWERING)))
-    assert "The car is blue." in cli("ask", QUESTION, env={"SECOND_BRAIN_BACKGROUND": "true"}).stdout
+    finishing = {"SECOND_BRAIN_BACKGROUND": "true", "SECOND_BRAIN_WARM_SECONDS": 0.1}
+    assert "The car is blue." in cli("ask", QUESTION, env=finishing).stdout
     eventually(lambda: brain.status().embedded == EMBEDDED_BEFORE_ANSWERING + 1)
     with FileLock(home / "index" / LOCK_NAME, timeout=60):
         pass

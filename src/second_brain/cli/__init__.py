@@ -10,6 +10,14 @@ def main() -> None:
     try:
         _leave_an_ascii_locale()
         # Imported here, so that Ctrl-C is caught from the first moment.
+        from second_brain.cli.output import use_utf_8
+
+        use_utf_8()
+        if sys.argv[1:2] in (["ask"], ["search"]):
+            from second_brain.cli.warm.client import hand_over
+
+            if (status := hand_over(sys.argv[1:])) is not None:
+                sys.exit(status)
         from second_brain.cli import app
 
         app.main()

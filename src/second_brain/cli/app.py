@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import io
 import os
 import re
 import sys
@@ -71,19 +70,18 @@ def brain(
 
 
 def main() -> None:
-    # A scheduler or a windowless launcher may start us with a stream closed.
-    sys.stdin, sys.stdout, sys.stderr = (stream or io.StringIO() for stream in (sys.stdin, sys.stdout, sys.stderr))
-    for stream in (sys.stdin, sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    atexit.register(gc.freeze)
+    prepare()
+    sys.exit(run(sys.argv[1:]))
+
+
+def prepare() -> None:
     # The models have threads of their own, and numpy's would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # The libraries make a great many objects that last. Searching those for garbage, as they load and again on
     # leaving, would take a third of a short command's time.
     gc.set_threshold(20_000)
-    atexit.register(gc.freeze)
     log_to_standard_error()
-    sys.exit(run(sys.argv[1:]))
 
 
 def run(arguments: Sequence[str]) -> int:

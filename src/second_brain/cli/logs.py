@@ -35,5 +35,5 @@ class _ToStandardError(logging.Handler):
 def log_to_standard_error() -> None:
     logger = logging.getLogger("second_brain")
     logger.setLevel(logging.DEBUG)
-    logger.addHandler(_ToStandardError())
+    logger.handlers = [_ToStandardError()]
     logger.propagate = False

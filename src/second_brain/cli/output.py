@@ -1,8 +1,10 @@
 """Everything that is printed passes through here, so that a note's text stays text."""
 
+import io
 import json
 import re
 import sys
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
@@ -15,11 +17,39 @@ Piece = str | tuple[str, str]
 """Text, or text and a Rich style."""
 
 
+class Relay(io.TextIOBase):
+    """Stands for a stream of the process that handed a command over. Only that one knows its terminal, so it draws."""
+
+    encoding = "utf-8"
+
+    def __init__(self, name: str, tell: Callable[[str, object], None]) -> None:
+        self.name = name
+        self.tell = tell
+        self.is_terminal = False
+
+    def isatty(self) -> bool:
+        return self.is_terminal
+
+    def write(self, text: str) -> int:
+        self.tell(self.name, text)
+        return len(text)
+
+
+def use_utf_8() -> None:
+    # A scheduler or a windowless launcher may start us with a stream closed.
+    sys.stdin, sys.stdout, sys.stderr = (stream or io.StringIO() for stream in (sys.stdin, sys.stdout, sys.stderr))
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+
+
 def harmless(text: str) -> str:
     return _UNSAFE.sub("\ufffd", text)
 
 
 def show(*pieces: Piece) -> None:
+    if isinstance(sys.stdout, Relay):
+        return sys.stdout.tell("show", pieces)
     styled = [(harmless(piece), "") if isinstance(piece, str) else (harmless(piece[0]), piece[1]) for piece in pieces]
     if not sys.stdout.isatty():
         print("".join(text for text, _ in styled), flush=True)

@@ -116,6 +116,10 @@ def cached_checkpoint(name: str) -> Path | None:
     return None
 
 
+def forget_outages() -> None:
+    _outages.clear()
+
+
 def module_folders(listing: list[dict[str, Any]]) -> dict[str, str]:
     """The kind of each module in a `modules.json`, by its folder. Raises ValueError for one outside the model's."""
     if any(Path(module["path"]).anchor or ".." in Path(module["path"]).parts for module in listing):

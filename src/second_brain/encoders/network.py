@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from second_brain.encoders.store import converted_model, model_identity
 from second_brain.errors import ModelUnavailableError
 
 Floats = NDArray[np.float32]
+_MOST_KEPT = 4
 
 
 def core_count() -> int:
@@ -65,6 +67,22 @@ class Network:
             return [output[0] for output in self._session.run(None, inputs)]
 
 
+class KeptNetworks:
+    """For a process that opens a Brain for each question: once turned on, the last few networks outlive theirs."""
+
+    def __init__(self) -> None:
+        self.is_on = False
+        self._kept = lru_cache(_MOST_KEPT)(lambda folder, threads, _converted_at: Network(folder, threads))
+
+    def open(self, folder: Path, threads: int) -> Network:
+        if not self.is_on:
+            return Network(folder, threads)
+        return self._kept(folder, threads, (folder / "graph.onnx").stat().st_mtime_ns)
+
+
+kept_networks = KeptNetworks()
+
+
 class LazyModel:
     """Loads its network on first use, and after a failure does not try again for a while."""
 
@@ -106,6 +124,6 @@ class LazyModel:
     def _open(self) -> Network:
         folder = converted_model(self._cache, self.name, self.job, self._precision)
         try:
-            return Network(folder, self.threads_per_call())
+            return kept_networks.open(folder, self.threads_per_call())
         except Exception as error:
             raise ModelUnavailableError(f"{self.name} does not load; delete {folder} to mend it") from error
