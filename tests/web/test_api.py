@@ -24,8 +24,8 @@ def connect(serve, notes):
     """Start a server over `notes`, and give a client that has its token."""
     with ExitStack() as stack:
 
-        def connect(**options):
-            server = serve(notes, **options)
+        def connect(folder=notes, **options):
+            server = serve(folder, **options)
             headers = {"Authorization": f"Bearer {server.token}"}
             client = httpx2.Client(base_url=server.origin, headers=headers, timeout=60, trust_env=False)
             client.server = server
@@ -146,6 +146,7 @@ def test_markdown_is_rendered_with_no_markup_image_or_link_that_could_act(api):
         "**Bold** <script>alert(1)</script>": "<p><strong>Bold</strong> &lt;script&gt;alert(1)&lt;/script&gt;</p>\n",
         "![<b>](https://notes.example/a.png)": "<p>[image: &lt;b&gt;]</p>\n",
         "[a](javascript:alert(1)) [b](/api/status)": "<p>[a](javascript:alert(1)) [b](/api/status)</p>\n",
+        "*4417*9#, 2*3*4 and *this*": "<p>*4417*9#, 2*3*4 and <em>this</em></p>\n",
         "[a](java&#115;cript:b)": "<p>[a](javascript:b)</p>\n",
         "[a](https://notes.example)": (
             '<p><a href="https://notes.example" target="_blank" rel="noopener noreferrer">a</a></p>\n'
@@ -172,6 +173,46 @@ def test_a_question_is_kept_and_its_source_opens_at_the_right_page(write, connec
     assert note["page"] > 1
     assert "brass telescope" in note["text"]
     assert api.post("/api/note", json=wanted | {"page": 1}).json()["page"] == 1
+
+
+def test_only_a_folder_of_notes_is_added_and_only_by_the_servers_owner(
+    keywords_only, connect, notes, write, monkeypatch
+):
+    def add(api, path, **headers):
+        return api.post("/api/folders", json={"path": str(path)}, headers=headers)
+
+    key = write(".keys/Key.md", "Not a note.")
+    (notes / "link").symlink_to(key.parent)
+    (person := notes / "people" / "sam").mkdir(parents=True)
+    api = connect(None)
+    with monkeypatch.context() as patch:
+        patch.setattr("pathlib.Path.home", lambda: person)
+        cases = {"notes": "whole path", key: "is a file", key.parent: "hidden", notes / "link": "hidden"}
+        for path, reason in (cases | dict.fromkeys([person, person.parent], "far more than notes")).items():
+            status, said = refused(add(api, path))
+            assert (status, reason in said) == (422, True), said
+    assert refused(add(api, notes, Via="1.1 proxy"))[0] == 403
+    assert api.get("/api/status").json()["folders"] == []
+    assert add(api, notes).json()["added"] == 1
+
+
+def test_no_folder_is_added_to_a_shared_database(keywords_only, postgres, connect, notes):
+    api = connect(None)
+    status, reason = refused(api.post("/api/folders", json={"path": str(notes)}))
+    assert (status, "shared database" in reason) == (403, True)
+    assert api.get("/api/status").json()["cannot_add"] == reason
+
+
+def test_no_folder_is_added_to_a_page_over_one_folder(keywords_only, connect, notes):
+    status, reason = refused(connect(own_process=True).post("/api/folders", json={"path": str(notes)}))
+    assert (status, "--no-add" in reason) == (403, True)
+
+
+def test_deleting_a_conversation_twice_spares_one_whose_id_starts_the_same(keywords_only, api):
+    for session_id in ("a/b", "a/bc"):
+        api.post("/api/chat", json={"query": "", "session_id": session_id})
+    assert [api.delete("/api/conversations/a/b").status_code for _ in range(2)] == [204, 404]
+    assert [entry["id"] for entry in api.get("/api/history").json()] == ["a/bc"]
 
 
 def test_a_chat_model_that_is_set_up_wrongly_does_not_take_the_library_down(connect, monkeypatch):

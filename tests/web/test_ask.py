@@ -1,9 +1,12 @@
-"""The shell, Ask, the note pane and the Library, in a real browser."""
+"""The shell, Ask, the history and the Library, in a real browser."""
 
 import re
 
 import pytest
 from playwright.sync_api import expect
+
+from second_brain.contracts import ConversationTurn
+from tests.web.asking import ask, note_pane
 
 LEASE = "We signed the lease for 24 months, ending 31 March 2027."
 
@@ -15,19 +18,6 @@ def flat(keywords_only, brain, notes, write):
     write("home/Flat.md", f"# Flat\n\n{chores}## Lease\n\n{LEASE}\n\n## Keys\n\nThey are with [[Dev]].\n")
     write("people/Dev.md", "# Dev\n\nOur neighbour at number 16.\n")
     brain.add(notes)
-
-
-def ask(page, question):
-    """Type a question, and give its reply."""
-    reply = page.locator(".reply").nth(page.locator(".reply").count())
-    page.get_by_label("Question").fill(question)
-    page.get_by_label("Question").press("Enter")
-    expect(reply).to_be_visible()
-    return reply
-
-
-def note_pane(page):
-    return page.get_by_role("complementary", name="Note")
 
 
 def test_a_conversation_goes_from_options_to_a_cited_note_and_survives_a_reload(
@@ -161,3 +151,86 @@ def test_an_empty_library_says_how_to_start_and_then_follows_the_indexing(
     page.get_by_label("Switch between light and dark").click()
     page.reload()
     expect(body).not_to_have_css("background-color", light)
+
+
+def test_the_welcome_moves_on_once_a_folder_is_added_here_or_in_a_terminal(
+    keywords_only, brain, notes, write, serve, page, console_errors
+):
+    write("home/Flat.md", LEASE)
+    write("work/Desk.md", "My desk is on the third floor.")
+    server = serve()
+    page.goto(server.url)
+    other = page.context.new_page()
+    other.goto(server.url)
+    expect(other.get_by_role("heading", name="Add your notes")).to_be_visible()
+
+    page.get_by_label("Folder to add").fill(str(notes / "hoem"))
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("There is no folder or file at")).to_be_visible()
+    assert "404" in console_errors.pop()
+    page.get_by_label("Folder to add").fill(f'"{notes / "home"}"')
+    page.keyboard.press("Enter")
+    for each in (page, other):
+        expect(each.get_by_text("Answers come from your 1 note")).to_be_visible()
+    expect(ask(page, "When does the lease end?")).to_contain_text(LEASE)
+
+    page.get_by_role("link", name="Library").click()
+    page.get_by_label("Folder to add").fill(str(notes / "work"))
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("region", name="Folders")).to_contain_text(f"{notes / 'work'}1 note")
+
+
+def test_the_library_recovers_from_a_failed_request(flat, brain, write, serve, page, console_errors):
+    page.goto(serve().url)
+    page.get_by_role("link", name="Library").click()
+    folders = page.get_by_role("region", name="Folders")
+    expect(folders).to_contain_text("2 notes")
+
+    page.route("**/api/status", lambda route: route.abort(), times=1)
+    expect(page.get_by_text("This may be out of date")).to_be_visible()
+    write("Car.md", "The car is blue.")
+    expect(folders).to_contain_text("3 notes")
+    expect(page.get_by_text("This may be out of date")).to_be_hidden()
+    assert "ERR_FAILED" in console_errors.pop()
+
+
+def test_every_conversation_can_be_reached_searched_and_deleted(flat, brain, serve, page):
+    # Turns without a confidence, as format version 1 has them.
+    for number in range(60):
+        said = {"user": f"Question {number}?", "assistant": "Ask the Zoë." if number == 3 else "Nothing."}
+        turns = [ConversationTurn(role=role, content=content) for role, content in said.items()]
+        brain._planner.conversations.add_exchange(f"talk-{number}", turns)
+    page.goto(serve().url)
+    page.get_by_text("Earlier", exact=True).click()
+    links = page.locator(".history a")
+    expect(links).to_have_count(50)
+    page.get_by_role("button", name="Show more").press("Enter")
+    expect(links).to_have_count(60)
+    expect(links.nth(50)).to_be_focused()
+
+    page.get_by_label("Search the conversations").fill("ZOË question")
+    expect(links).to_have_text([re.compile(r"^Question 3\?")])
+    links.click()
+    expect(page.locator(".reply")).to_contain_text("Ask the Zoë.")
+    expect(page.locator(".confidence")).to_have_count(0)
+
+    page.get_by_text("Earlier", exact=True).click()
+    page.get_by_label("Search the conversations").fill("zoë")
+    expect(links).to_have_count(1)
+    page.get_by_role("button", name="Delete “Question 3?”").press("Enter")
+    expect(page.get_by_role("button", name="Keep")).to_be_focused()
+    assert len(brain.history()) == 60
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator(".welcome")).to_be_visible()
+    assert {entry.id for entry in brain.history()} == {f"talk-{number}" for number in range(60) if number != 3}
+
+
+def test_a_conversation_from_the_terminal_has_its_confidence_and_filters(flat, brain, serve, page):
+    reply = brain.chat("When does the lease end?", filters={"folder": "home", "without": ["Lisbon"]})
+    server = serve()
+    page.goto(server.url)
+    page.goto(f"{server.origin}/#/ask/{reply.session_id}")
+    expect(page.locator(".confidence b")).to_have_text(f"{reply.confidence:.0%}")
+    expect(page.get_by_role("list", name="Asked with").locator("li")).to_have_text(["Folder: home", "Without: Lisbon"])
+    expect(page.get_by_label("Folder")).to_have_value("home")

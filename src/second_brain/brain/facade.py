@@ -37,8 +37,11 @@ from second_brain.contracts import (
 from second_brain.contracts.context_packet import MAX_TOP_K
 from second_brain.deps import Parts
 from second_brain.errors import ChatModelError, InvalidInputError, NotFoundError
+from second_brain.index.note_view import NoteView
 from second_brain.index.scope import Scope
 from second_brain.indexing.paths import existing_path
+from second_brain.language.terms import fold
+from second_brain.notes.cited import Cited
 from second_brain.services.trace import TraceCollector
 from second_brain.services.unreadable import UnreadableEntryError
 
@@ -176,6 +179,10 @@ class Brain(Planning, Querying):
             best = min(best, self._library.read_note(best.path, heading, later, compact), key=missing_from)
         return best
 
+    def _note_view(self, path: str, cited: Cited, page: int | None) -> NoteView:
+        """For the page."""
+        return self._library.note_view(path, cited, page)
+
     def related(self, path: PathName, top_k: int = 5) -> RelatedNotes:
         """A note's links, its backlinks and the `top_k` notes nearest to it. It is found by path, name or alias."""
         if not 1 <= top_k <= MAX_TOP_K:
@@ -271,27 +278,42 @@ class Brain(Planning, Querying):
             note_markdown(session), session.request, ["council"], generated=True, private=private
         )
 
-    def history(self, limit: int | None = None, *, kind: str | None = None) -> list[HistoryEntry]:
-        """Conversations, councils and runs, or those of one kind. The most recently active first."""
+    def history(self, limit: int | None = None, *, kind: str | None = None, search: str = "") -> list[HistoryEntry]:
+        """Conversations, councils and runs, or those of one kind. The most recently active first.
+
+        With `search`, those that have each of its words in their title or, for a conversation, in any turn.
+        """
         if limit is not None and limit < 1:
             raise InvalidInputError(f"limit must be at least 1 (got {limit})")
-        entries = filter(self._is_in_sight, self._entries(kind, limit))
+        entries = filter(self._is_in_sight, self._entries(kind, None if search else limit))
+        entries = filter(partial(self._mentions, fold(search).split()), entries)
         return sorted(entries, key=lambda entry: entry.last_active, reverse=True)[:limit]
 
     def history_entry(self, entry_id: str, kind: str | None = None) -> HistoryEntry:
         """An entry, by its id or a start of it that no other has."""
-        matches = [e for e in self._entries(kind) if entry_id and e.id.startswith(entry_id) and self._is_in_sight(e)]
+        matches = list(filter(self._is_in_sight, self._entries(kind, id_start=entry_id))) if entry_id else []
         matches = [entry for entry in matches if entry.id == entry_id][:1] or matches
         if len(matches) == 1:
             return matches[0]
         problem = "Several entries start with" if matches else f"There is no {kind or 'entry'}"
         raise NotFoundError(f"{problem} {entry_id!r}. `brain history` lists them.")
 
-    def _entries(self, kind: str | None, most_conversations: int | None = None) -> list[HistoryEntry]:
-        entries = (
-            self._planner.conversations.list_sessions(most_conversations) if kind in (None, "conversation") else []
-        )
-        return entries + [entry for entry in self._parts.journal.entries() if kind in (None, entry.kind)]
+    def _entries(
+        self, kind: str | None, most_conversations: int | None = None, id_start: str = ""
+    ) -> list[HistoryEntry]:
+        store = self._planner.conversations
+        entries = store.list_sessions(most_conversations, id_start=id_start) if kind in (None, "conversation") else []
+        others = self._parts.journal.entries() if kind != "conversation" else []
+        return entries + [entry for entry in others if kind in (None, entry.kind) and entry.id.startswith(id_start)]
+
+    def _mentions(self, words: list[str], entry: HistoryEntry) -> bool:
+        missing = [word for word in words if word not in fold(entry.title)]
+        if missing and entry.kind == "conversation":
+            with suppress(UnreadableEntryError):
+                session = self._planner.conversations.get_session(entry.id)
+                said = fold("\n".join(turn.content for turn in session.turns)) if session else ""
+                return all(word in said for word in missing)
+        return not missing
 
     def _is_in_sight(self, entry: HistoryEntry) -> bool:
         if entry.kind == "conversation" or self._library.scope == Scope():

@@ -14,18 +14,21 @@ class Querying:
     _parts: Parts
     _library: Library
 
-    def query(self, sql: str | None = None) -> QueryResult:
-        """Run one SQLite SELECT on the notes as tables. With no `sql`, describe the tables.
+    def query(
+        self, sql: str | None = None, *, filters: RetrievalFilters | Mapping[str, Any] | None = None
+    ) -> QueryResult:
+        """Run one SQLite SELECT on the notes as tables, or on those within `filters`. With no `sql`, describe them all.
 
         SQL that is wrong, does more than read or goes over a limit raises `InvalidInputError`.
         """
         from second_brain.querying.description import describe_tables
         from second_brain.querying.guarded import run_select
 
+        checked = RetrievalFilters._checked(**dict(filters)) if filters else None
         tables = self._parts.tables(self._library.scope)
-        with self._library.fresh(None):
+        with self._library.fresh(checked):
             return self._parts.indexer.mending(
-                lambda: run_select(tables, sql) if sql and sql.strip() else describe_tables(tables)
+                lambda: run_select(tables, sql, checked) if sql and sql.strip() else describe_tables(tables)
             )
 
     def tasks(

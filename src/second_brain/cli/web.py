@@ -14,6 +14,7 @@ def web(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8766,
     notes: options.Notes = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
+    no_add: Annotated[bool, typer.Option("--no-add", help="Let no folder be added from the page.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Open a local page for answers, councils and plans."""
@@ -31,7 +32,7 @@ def web(
 
     try:
         with options.open_brain(notes) as brain:
-            PageServer(brain).run_on(port, listening)
+            PageServer(brain, fixed_folders=no_add or notes is not None).run_on(port, listening)
     except KeyboardInterrupt:
         # Threads may still be waiting for a model. Every turn so far is recorded, so nothing needs them to finish.
         os._exit(130)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from second_brain.contracts.base import Contract, Text, utc_now
-from second_brain.contracts.context_packet import BranchCodes, Excerpt, ReasonCode
+from second_brain.contracts.context_packet import BranchCodes, Excerpt, ReasonCode, RetrievalFilters
 from second_brain.contracts.source import Source
 from second_brain.contracts.tables import Computation
 
@@ -14,6 +14,8 @@ Action = Literal["proceed", "clarify", "fallback", "escalate"]
 
 
 class ConversationTurn(Contract):
+    """A question keeps its `filters`, and a reply the fields after that one. Older turns have none of them."""
+
     role: Literal["user", "assistant"]
     content: Text
     timestamp: str = Field(default_factory=utc_now)
@@ -21,6 +23,15 @@ class ConversationTurn(Contract):
     action_taken: str | None = None
     sources: list[Source] | None = None
     options: list[str] | None = None
+    filters: RetrievalFilters | None = None
+    confidence: float | None = None
+    calibrated: bool | None = None
+    reason_code: str | None = None
+    embedded_fraction: float | None = None
+    resolved_query: str | None = None
+    why: list[dict[str, Any]] | None = Field(None, description="The signals that moved the confidence most.")
+    excerpts: list[Excerpt] | None = None
+    computation: Computation | None = None
 
 
 class ConversationState(Contract):

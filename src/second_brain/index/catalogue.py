@@ -12,6 +12,7 @@ from second_brain.errors import InvalidInputError, NotFoundError
 from second_brain.index.conditions import Condition, folders_meant, under, within_scope
 from second_brain.index.freshness import Freshness
 from second_brain.index.neighbours import nearest_notes
+from second_brain.index.note_view import NoteView, page_at, stored_passage
 from second_brain.index.paths import as_published
 from second_brain.index.scope import Scope
 from second_brain.index.searches import Searches
@@ -20,6 +21,7 @@ from second_brain.index.sqlite.searches import SQLiteSearches
 from second_brain.index.tables import Index, Tables, get_meta
 from second_brain.index.view import View
 from second_brain.language.terms import fold
+from second_brain.notes.cited import Cited
 from second_brain.notes.links import link_name
 from second_brain.notes.model import HEADING_SEPARATOR
 
@@ -116,12 +118,18 @@ class Catalogue:
                 page=page,
                 pages=len(pages),
                 headings=headings,
-                tags=[row[0] for row in db.execute("SELECT tag FROM tags WHERE note = ?", (note["id"],))],
+                tags=_tags_of(db, note),
                 links=related.links,
                 backlinks=related.backlinks,
                 nearest=related.nearest,
                 generated=note["generated"],
             )
+
+    def note_view(self, name: str, cited: Cited, page: int | None) -> NoteView:
+        with self._opened(name) as (db, note):
+            passages = [stored_passage(row, _heading_of(row)) for row in _rows_of(db, note)]
+            related, tags = self._related(db, note, _NEAREST_ON_A_PAGE), _tags_of(db, note)
+        return NoteView(related, tags, bool(note["generated"]), *page_at(note["path"], passages, cited, page))
 
     def related(self, name: str, count: int) -> RelatedNotes:
         with self._opened(name) as (db, note):
@@ -190,10 +198,17 @@ class Catalogue:
         return [row[0] for row in rows]
 
 
+def _tags_of(db: Tables, note: Any) -> list[str]:
+    return [row[0] for row in db.execute("SELECT tag FROM tags WHERE note = ?", (note["id"],))]
+
+
+def _rows_of(db: Tables, note: Any) -> Any:
+    return db.execute("SELECT * FROM passages WHERE note = ? ORDER BY position", (note["id"],))
+
+
 def _passages_of(db: Tables, note: Any, heading: str | None) -> tuple[list[tuple[str, str]], list[str]]:
     """The heading and text of each passage under `heading`, and the note's headings."""
-    rows = db.execute("SELECT * FROM passages WHERE note = ? ORDER BY position", (note["id"],))
-    passages = [(_heading_of(row), row["text"][row["repeated"] :].lstrip()) for row in rows]
+    passages = [(_heading_of(row), row["text"][row["repeated"] :].lstrip()) for row in _rows_of(db, note)]
     headings = list(dict.fromkeys(path for path, _ in passages if path))[:_MOST_LISTED]
     if heading and fold(heading) != fold(note["title"]):
         passages = [passage for passage in passages if _lies_under(passage[0], heading)]

@@ -13,6 +13,7 @@ from second_brain.contracts import IndexStatus, NotePage, RelatedNotes, Retrieva
 from second_brain.errors import InvalidInputError, NotFoundError
 from second_brain.index.catalogue import Catalogue
 from second_brain.index.conditions import folders_meant
+from second_brain.index.note_view import NoteView
 from second_brain.index.paths import as_published, is_foreign
 from second_brain.index.scope import Scope
 from second_brain.index.sources import SourceRegistry, Sources
@@ -23,6 +24,7 @@ from second_brain.indexing.indexer import Indexer, Progress
 from second_brain.indexing.paths import absolute_path, existing_path
 from second_brain.indexing.sync import Changes
 from second_brain.indexing.watch import Watcher
+from second_brain.notes.cited import Cited
 from second_brain.storage.drafts import remove_abandoned_drafts
 
 # A scan quicker than this runs before every question; a slower one takes at most a twentieth of the time.
@@ -162,6 +164,10 @@ class Library:
     def read_note(self, name: str, heading: str | None, page: int, compact: bool = False) -> NotePage:
         with self.fresh(None):
             return self._indexer.mending(lambda: self._catalogue.read_note(name, heading, page, compact))
+
+    def note_view(self, name: str, cited: Cited, page: int | None) -> NoteView:
+        with self.fresh(None):
+            return self._indexer.mending(lambda: self._catalogue.note_view(name, cited, page))
 
     def related(self, name: str, count: int) -> RelatedNotes:
         with self.fresh(None):

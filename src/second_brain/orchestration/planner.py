@@ -76,7 +76,8 @@ class Planner:
     ) -> PlannerResponse:
         if request.provider_override:
             self.recall.memory_service.provider(request.provider_override)
-        question = ConversationTurn(role="user", content=request.query)
+        limits = request.filters if request.filters and request.filters._limits_anything() else None
+        question = ConversationTurn(role="user", content=request.query, filters=limits)
         session = self.conversations.get_or_create(session_id)
         meaning = resolve(request.query, session.turns)
         # The wording and the next turn rely on the best passage coming first, so only the reply's sources are sorted.
@@ -88,16 +89,27 @@ class Planner:
         cited = _everything_cited(response.context_packet)
         if drafter:
             reply, cited = drafter.reconsider(request, meaning.follow_up, reply, cited)
-        answer = ConversationTurn(
-            role="assistant",
-            content=reply.response_text,
-            branch_code=reply.branch_code.value,
-            action_taken=reply.action_taken,
-            sources=cited,
-            options=reply.options or None,
-        )
-        self.conversations.add_exchange(session.session_id, [question, answer])
+        self.conversations.add_exchange(session.session_id, [question, _turn_of(reply, cited)])
         return reply
+
+
+def _turn_of(reply: PlannerResponse, cited: list[Source]) -> ConversationTurn:
+    return ConversationTurn(
+        role="assistant",
+        content=reply.response_text,
+        branch_code=reply.branch_code.value,
+        action_taken=reply.action_taken,
+        sources=cited,
+        options=reply.options or None,
+        confidence=reply.confidence,
+        calibrated=reply.calibrated,
+        reason_code=reply.reason_code,
+        embedded_fraction=reply.embedded_fraction,
+        resolved_query=reply.resolved_query,
+        why=reply.retrieval_metadata["routing"].get("why"),
+        excerpts=reply.excerpts or None,
+        computation=reply.computation,
+    )
 
 
 def _action(response: RetrievalResponse, meaning: Meaning) -> NextAction:

@@ -34,7 +34,7 @@ class Conversations(Protocol):
 
     def delete_session(self, session_id: str) -> bool: ...
 
-    def list_sessions(self, limit: int | None = None) -> list[HistoryEntry]: ...
+    def list_sessions(self, limit: int | None = None, *, id_start: str = "") -> list[HistoryEntry]: ...
 
 
 class ConversationStore:
@@ -82,13 +82,13 @@ class ConversationStore:
         with self._lock:
             return self._sessions.pop(stored_id(session_id), None) is not None
 
-    def list_sessions(self, limit: int | None = None) -> list[HistoryEntry]:
-        """The sessions that have turns, the most recently active first."""
+    def list_sessions(self, limit: int | None = None, *, id_start: str = "") -> list[HistoryEntry]:
+        """The sessions that have turns and whose id starts so, the most recently active first."""
         with self._lock:
             return [
                 HistoryEntry(id=s.session_id, title=s.turns[0].content, last_active=s.last_active, turns=len(s.turns))
                 for s in reversed(self._sessions.values())
-                if s.turns
+                if s.turns and s.session_id.startswith(id_start)
             ][:limit]
 
     def _touch(self, session: ConversationState) -> None:

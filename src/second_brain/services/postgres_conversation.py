@@ -52,7 +52,7 @@ class PostgresConversationStore(Conversations):
             delete = "DELETE FROM conversations WHERE space = %s AND id = %s"
             return db.execute(delete, self._key(session_id)).rowcount > 0
 
-    def list_sessions(self, limit: int | None = None) -> list[HistoryEntry]:
+    def list_sessions(self, limit: int | None = None, *, id_start: str = "") -> list[HistoryEntry]:
         with state_transaction(self._postgres) as db:
             rows = db.execute(
                 """SELECT id, last_active, opening.turn,
@@ -60,8 +60,8 @@ class PostgresConversationStore(Conversations):
                 FROM conversations c,
                     LATERAL (SELECT turn FROM turns t WHERE space = c.space AND conversation = c.id
                              ORDER BY t.id LIMIT 1) opening
-                WHERE space = %s ORDER BY last_active DESC LIMIT %s""",
-                (self._postgres.space, limit and min(limit, sys.maxsize)),
+                WHERE space = %s AND starts_with(id, %s) ORDER BY last_active DESC LIMIT %s""",
+                (*self._key(stored_id(id_start)), limit and min(limit, sys.maxsize)),
             ).fetchall()
         return [
             HistoryEntry(

@@ -35,11 +35,11 @@ class ScreenedConversationStore(Conversations):
     def delete_session(self, session_id: str) -> bool:
         return self._store.delete_session(session_id)
 
-    def list_sessions(self, limit: int | None = None) -> list[HistoryEntry]:
-        return list(islice(self._entries_in_sight(), limit))
+    def list_sessions(self, limit: int | None = None, *, id_start: str = "") -> list[HistoryEntry]:
+        return list(islice(self._entries_in_sight(id_start), limit))
 
-    def _entries_in_sight(self) -> Iterator[HistoryEntry]:
-        for entry in self._store.list_sessions():
+    def _entries_in_sight(self, id_start: str) -> Iterator[HistoryEntry]:
+        for entry in self._store.list_sessions(id_start=id_start):
             with suppress(UnreadableEntryError):
                 if (session := self.get_session(entry.id)) and session.turns:
                     yield entry.model_copy(update={"title": session.turns[0].content, "turns": len(session.turns)})
@@ -48,4 +48,6 @@ class ScreenedConversationStore(Conversations):
         cited = [{source.path for source in turn.sources or [] if source.path} for turn in session.turns]
         hidden = {path for path in set().union(*cited) if not self._is_visible(path)}
         start = max((at + 1 for at, paths in enumerate(cited) if paths & hidden), default=0)
-        return session.model_copy(update={"turns": session.turns[start:]})
+        # What a follow-up was taken to mean may hold words of the turns before it.
+        turns = [turn.model_copy(update={"resolved_query": None}) if start else turn for turn in session.turns[start:]]
+        return session.model_copy(update={"turns": turns})

@@ -46,14 +46,14 @@ class SQLiteConversationStore(Conversations):
     def delete_session(self, session_id: str) -> bool:
         return self._delete("id = ?", stored_id(session_id))
 
-    def list_sessions(self, limit: int | None = None) -> list[HistoryEntry]:
+    def list_sessions(self, limit: int | None = None, *, id_start: str = "") -> list[HistoryEntry]:
         with self._state.read() as db:
             rows = db.execute(
                 """SELECT id, last_active,
                     (SELECT count(*) FROM turns WHERE conversation = c.id) AS turns,
                     (SELECT CAST(turn AS BLOB) FROM turns WHERE conversation = c.id ORDER BY id LIMIT 1) AS title
-                FROM conversations c WHERE title IS NOT NULL ORDER BY last_active DESC LIMIT ?""",
-                (-1 if limit is None else min(limit, sys.maxsize),),
+                FROM conversations c WHERE instr(id, ?) = 1 AND title IS NOT NULL ORDER BY last_active DESC LIMIT ?""",
+                (stored_id(id_start), -1 if limit is None else min(limit, sys.maxsize)),
             )
             return [HistoryEntry(**dict(row) | {"title": title_of(row["title"])}) for row in rows]
 

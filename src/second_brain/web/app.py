@@ -10,14 +10,14 @@ from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 
 from second_brain.errors import BrainError
-from second_brain.web import council_routes, note_routes, run_routes
+from second_brain.web import council_routes, library_routes, note_routes, run_routes
 from second_brain.web.refusals import Refusal, refuse
 
 _DESCRIPTION = "The routes behind `brain web`. Later releases may add to them, and keep these working."
 
 
 def create_app() -> FastAPI:
-    """It is served behind a Guard, with `brain` and `closing` in its state."""
+    """It is served behind a Guard, with `brain`, `closing` and `fixed_folders` in its state."""
     app = FastAPI(
         title="Second Brain page",
         version="v1",
@@ -36,7 +36,7 @@ def create_app() -> FastAPI:
         dependencies=[Depends(HTTPBearer(auto_error=False))],
         responses={"default": {"model": Refusal, "description": "One line that names the cause."}},
     )
-    for routes in (note_routes, council_routes, run_routes):
+    for routes in (library_routes, note_routes, council_routes, run_routes):
         api.include_router(routes.router)
     app.include_router(api)
     app.state.council_threads = []

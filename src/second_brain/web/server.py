@@ -14,10 +14,10 @@ from second_brain.web.guard import LOOPBACK, Guard
 
 
 class PageServer(uvicorn.Server):
-    def __init__(self, brain: Brain) -> None:
+    def __init__(self, brain: Brain, *, fixed_folders: bool = False) -> None:
         self._brain, self._token, self._closing = brain, secrets.token_urlsafe(32), threading.Event()
         app = create_app()
-        app.state.brain, app.state.closing = brain, self._closing
+        app.state.brain, app.state.closing, app.state.fixed_folders = brain, self._closing, fixed_folders
         guarded = Guard(app, self._token)
         super().__init__(
             uvicorn.Config(guarded, log_level="warning", ws="none", lifespan="off", timeout_graceful_shutdown=2)

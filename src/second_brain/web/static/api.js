@@ -15,11 +15,10 @@ function unreachable(error) {
   throw error.name === "AbortError" ? error : new Error(UNREACHABLE);
 }
 
-async function request(path, body, signal) {
+async function request(path, body, signal, method = body ? "POST" : "GET") {
   if (!token) throw new Error(NO_TOKEN);
-  const options = { headers: { Authorization: `Bearer ${token}` }, signal };
+  const options = { method, headers: { Authorization: `Bearer ${token}` }, signal };
   if (body) {
-    options.method = "POST";
     options.headers["Content-Type"] = "application/json";
     options.body = JSON.stringify(body);
   }
@@ -35,6 +34,10 @@ export async function get(path) {
 
 export async function post(path, body) {
   return (await request(path, body ?? {})).json();
+}
+
+export async function remove(path) {
+  await request(path, null, undefined, "DELETE");
 }
 
 /** Read server-sent events until they end. Aborting `signal` ends them quietly. */

@@ -5,7 +5,7 @@ import { closeNote, reopenNote } from "./note.js";
 import { lasting } from "./storage.js";
 import { clearError, h, message } from "./ui.js";
 
-const VIEWS = new Map([["ask", "Ask"], ["council", "Council"], ["plans", "Plans"], ["library", "Library"]]);
+const VIEWS = new Map([["ask", "Ask"], ["council", "Council"], ["plans", "Plans"], ["tasks", "Tasks"], ["library", "Library"]]);
 let visit = new AbortController();
 
 function takeToken() {

@@ -3,9 +3,12 @@
 import { get, post } from "./api.js";
 import { filterMenu } from "./filters.js";
 import { addNotesGuide } from "./guides.js";
+import { historyList } from "./history.js";
+import { poll } from "./poll.js";
+import { region } from "./regions.js";
 import { exchange } from "./reply.js";
-import { clearError, counted, draftField, h, historyList, showError } from "./ui.js";
-import { keepVerdict, verdictOf } from "./verdicts.js";
+import { lasting } from "./storage.js";
+import { clearError, counted, draftField, h, showError } from "./ui.js";
 
 const MAX_QUERY_CHARACTERS = 4000;
 
@@ -14,7 +17,8 @@ const turnsOf = async (id) => (await get(`/api/conversations/${encodeURIComponen
 export async function show(main, { id, query, status, signal }) {
   let sessionId = id;
   const log = h("div", { class: "log", role: "log", "aria-label": "Conversation" });
-  const opening = id ? null : welcome(status);
+  const begun = new AbortController();
+  const opening = id ? null : welcome(status, AbortSignal.any([signal, begun.signal]));
   const progress = h("span", { class: "muted", role: "status" });
   const filters = filterMenu();
   const field = questionField();
@@ -26,18 +30,18 @@ export async function show(main, { id, query, status, signal }) {
     if (field.value.trim()) ask(field.value.trim());
   }
 
-  function draw(question, turn, verdict, filtered) {
+  function draw(question, turn) {
     const unfilter = () => {
       filters.clear();
-      ask(question);
+      ask(question.content);
     };
-    return exchange(question, turn, verdict, { ask, unfilter: filtered ? unfilter : null });
+    return exchange(question, turn, { ask, unfilter });
   }
 
   function append(exchanges) {
     log.append(...exchanges);
-    // An option answers the latest reply only.
-    for (const option of log.querySelectorAll(".exchange:not(:last-child) .options button")) option.disabled = true;
+    // An option, or asking for more, answers the latest reply only.
+    for (const button of log.querySelectorAll(".exchange:not(:last-child) button.answers")) button.disabled = true;
     log.lastElementChild?.scrollIntoView({ block: "start" });
   }
 
@@ -47,15 +51,16 @@ export async function show(main, { id, query, status, signal }) {
     progress.textContent = "Searching your notes…";
     clearError();
     try {
-      const limits = filters.request();
+      const limits = await filters.request();
+      if (!limits) return;
       const reply = await post("/api/chat", { query: question, session_id: sessionId, ...limits });
       sessionId = reply.session_id;
       // The stored turn has every cited source, even those beyond the reply's best five.
-      const turn = (await turnsOf(sessionId)).findLast(({ role }) => role === "assistant");
-      const drawn = await draw(question, turn, keepVerdict(turn, reply), limits.filters);
+      const drawn = await draw(...(await turnsOf(sessionId)).slice(-2));
       if (signal.aborted) return;
       history.replaceState(null, "", `#/ask/${encodeURIComponent(sessionId)}`);
       if (field.value.trim() === question) field.value = "";
+      begun.abort();
       opening?.remove();
       append([drawn]);
       field.focus({ preventScroll: true });
@@ -68,15 +73,21 @@ export async function show(main, { id, query, status, signal }) {
   }
 
   const turns = id ? await turnsOf(id) : [];
-  const filtered = filters.request().filters;
   const earlier = await Promise.all(
-    turns.flatMap((turn, at) => (turn.role === "assistant" ? [draw(turns[at - 1]?.content ?? "", turn, verdictOf(id, turn), filtered)] : [])),
+    turns.flatMap((turn, at) => (turn.role === "assistant" ? [draw(turns[at - 1] ?? { content: "" }, withConfidence(id, turn))] : [])),
   );
+  filters.restore(turns.at(-2)?.filters);
   const tools = h("div", { class: "row tools" }, filters.element, earlierMenu(() => sessionId), newConversation(), progress);
   main.classList.add("ask");
   main.append(...[opening, log, h("div", { class: "composer" }, form, tools)].filter(Boolean));
   append(earlier);
   field.focus({ preventScroll: true });
+}
+
+/** For a turn that was stored without it, the browser that asked may still have it. */
+function withConfidence(sessionId, turn) {
+  const kept = turn.confidence == null && lasting.read("verdicts")?.[`${sessionId} ${turn.timestamp}`];
+  return kept ? { ...turn, ...kept, reason_code: kept.reason, embedded_fraction: kept.embedded, why: kept.signals } : turn;
 }
 
 function questionField() {
@@ -99,14 +110,24 @@ function newConversation() {
   return h("a", { class: "button quiet", href: "#/ask" }, "New conversation");
 }
 
-function welcome(status) {
-  if (!status.notes) return h("div", { class: "welcome stack" }, h("h1", {}, "Welcome to Second Brain"), addNotesGuide(status));
+/** It follows the library until `signal` aborts, so it moves on once there are notes. */
+function welcome(status, signal) {
+  const element = region({ class: "welcome stack" });
+  const draw = (latest) => element.update(latest.notes, () => (latest.notes ? invitation(latest) : firstSteps(latest)));
+  draw(status);
+  if (!status.notes) poll("/api/status", draw, signal);
+  return element;
+}
+
+function firstSteps(status) {
+  return [h("h1", {}, "Welcome to Second Brain"), addNotesGuide(status)];
+}
+
+function invitation({ notes }) {
   const key = (name, does) => h("span", {}, h("kbd", {}, name), ` ${does}`);
-  return h(
-    "div",
-    { class: "welcome stack" },
+  return [
     h("h1", {}, "What would you like to know?"),
-    h("p", { class: "muted" }, `Answers come from your ${counted(status.notes, "note")}, with sources. If it is not there, you will be told so.`),
+    h("p", { class: "muted" }, `Answers come from your ${counted(notes, "note")}, with sources. If it is not there, you will be told so.`),
     h("p", { class: "row muted keys" }, key("Enter", "asks"), key("/", "goes to the question"), key("Esc", "closes a note")),
-  );
+  ];
 }

@@ -1,19 +1,48 @@
 // How to get started, for whatever is still missing.
 
-import { h, message } from "./ui.js";
+import { post } from "./api.js";
+import { counted, h, message } from "./ui.js";
 
 function guide(title, ...steps) {
   const step = ([text, command]) => [h("p", {}, message(text)), command ? h("pre", {}, h("code", {}, command)) : null];
   return h("section", { class: "card stack" }, h("h2", {}, title), steps.map(step));
 }
 
-export function addNotesGuide({ folders }) {
-  const lead = folders.length ? "Nothing has been read from your folders yet. To add another:" : "In a terminal, name a folder of notes:";
-  return guide(
-    "Add your notes",
-    [lead, "brain add ~/notes"],
-    ["Markdown, text, PDF, Office files and more are read where they lie, and never changed. The Library shows how far it has come."],
-  );
+export function addNotesGuide(status) {
+  const section = guide("Add your notes", ["Markdown, text, PDF, Office files and more are read where they lie, and never changed."]);
+  section.append(addFolderForm(status));
+  return section;
+}
+
+/** A field for a folder's path, or else why there is none. */
+export function addFolderForm({ cannot_add: reason }) {
+  if (reason) return h("p", { class: "muted" }, message(reason));
+  const field = h("input", { placeholder: "~/notes", "aria-label": "Folder to add", required: true, spellcheck: "false", autocapitalize: "off" });
+  const hint = message("The whole path, on the machine that runs Second Brain. In a terminal: `brain add ~/notes`");
+  const outcome = h("p", { class: "muted", role: "status" }, hint);
+
+  function say(text, tone = "muted") {
+    outcome.className = tone;
+    outcome.replaceChildren(...message(text));
+  }
+
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (field.readOnly) return;
+    field.readOnly = true;
+    say("Reading the folder. You can ask before it is done.");
+    try {
+      const { added, notices } = await post("/api/folders", { path: field.value });
+      field.value = "";
+      say([added ? `Added ${counted(added, "note")}.` : "The folder is added, and is followed from now on.", ...notices].join(" "));
+    } catch (error) {
+      say(error.message, "problem");
+    } finally {
+      field.readOnly = false;
+    }
+  }
+
+  return h("form", { class: "add-folder", onsubmit }, field, h("button", { class: "primary" }, "Add folder"), outcome);
 }
 
 export function chatModelGuide({ chat_model_problem: problem }) {

@@ -1,43 +1,33 @@
 // The Library view: what is indexed, what was left out, and what is working.
 
-import { get } from "./api.js";
-import { addNotesGuide, chatModelGuide } from "./guides.js";
-import { counted, h, message, showError } from "./ui.js";
+import { addFolderForm, chatModelGuide } from "./guides.js";
+import { poll } from "./poll.js";
+import { region } from "./regions.js";
+import { counted, h, message } from "./ui.js";
 import { badge } from "./workbench.js";
 
-const REFRESH_MILLISECONDS = 2000;
 const MOST_REMARKS = 200;
 const TONES = { available: "ok", degraded: "warn", unavailable: "bad" };
 
 export function show(main, { status, signal }) {
-  let shown;
+  const [above, below] = [region({ class: "stack" }), region({ class: "stack" })];
+  const title = h("h2", {});
 
   function draw(latest) {
-    // Redrawing for nothing would drop a selection.
-    if (JSON.stringify(latest) === shown) return;
-    shown = JSON.stringify(latest);
-    main.replaceChildren(h("h1", {}, "Library"), ...sections(latest).filter(Boolean));
+    title.textContent = latest.notes ? "Add a folder" : "Add your notes";
+    above.update(latest, () => [latest.notes ? overview(latest) : null, listing("Folders", latest.folders.map(folder))]);
+    below.update(latest, () => details(latest));
   }
 
-  async function refresh() {
-    if (signal.aborted) return;
-    try {
-      if (!document.hidden) draw(await get("/api/status"));
-      setTimeout(refresh, REFRESH_MILLISECONDS);
-    } catch (error) {
-      if (!signal.aborted) showError(error);
-    }
-  }
-
+  // The form stands apart from what is redrawn, so that typing in it is not disturbed.
+  const adding = h("section", { class: "card stack" }, title, addFolderForm(status));
   main.classList.add("library", "stack");
+  main.append(h("h1", {}, "Library"), poll("/api/status", draw, signal), above, adding, below);
   draw(status);
-  setTimeout(refresh, REFRESH_MILLISECONDS);
 }
 
-function sections(status) {
+function details(status) {
   return [
-    status.notes ? overview(status) : addNotesGuide(status),
-    listing("Folders", status.folders.map(folder)),
     remarks("Skipped files", status.skipped),
     remarks("Searched, with a doubt", status.warnings),
     listing("Providers", status.providers.map(({ name, state }) => [name, badge(state, TONES[state])])),

@@ -3,8 +3,12 @@
 import { post } from "./api.js";
 import { highlight } from "./highlight.js";
 import { thisTab } from "./storage.js";
-import { h, message, rendered, replaceInText, showError } from "./ui.js";
+import { copyButton, fill, h, message, replaceInText } from "./ui.js";
 
+const CHANGES = {
+  changed: "This note has changed since it was cited. The marked words are still in it.",
+  gone: "This note has changed, and no longer has the words that were cited.",
+};
 const pane = document.getElementById("note");
 let opener = null;
 let latest = null;
@@ -30,7 +34,25 @@ export function citation(source, number) {
   return h("button", { type: "button", class: "citation", title: name, "aria-label": name, onclick }, String(number));
 }
 
-/** Show the note of `source`, at its passage or else at `page`. */
+/** The words by which a row or a task is found again, should its line have moved. */
+export function cellsOf({ path, heading, state, priority, ...cells }) {
+  return Object.values(cells).filter((cell) => typeof cell === "string");
+}
+
+export function rowSource(row) {
+  return { path: row.path, title: noteName(row.path), location: row.line ? { line: row.line } : null, cells: cellsOf(row) };
+}
+
+/** A button for a row of the notes' tables, which opens its note there. */
+export function rowLink(row) {
+  const name = noteName(row.path) + (row.line ? `:${row.line}` : "");
+  return h("button", { type: "button", class: "link", "aria-label": `Open ${name}`, onclick: () => openNote(rowSource(row)) }, name);
+}
+
+/**
+ * Show the note of `source` at what was cited, or else at `page`.
+ * A source may also have the reply's `quotation` and its `key` words, or a row's `cells`.
+ */
 export async function openNote(source, page) {
   if (!pane.contains(document.activeElement)) opener = document.activeElement;
   const opening = (latest = { source, page });
@@ -41,8 +63,8 @@ export async function openNote(source, page) {
   pane.hidden = false;
   pane.focus({ preventScroll: true });
   pane.scrollTop = 0;
-  const marks = pane.querySelectorAll("mark");
-  marks[0]?.scrollIntoView({ block: marks.length > 3 ? "start" : "center" });
+  const cited = pane.querySelector(".note-text mark") ?? pane.querySelector(".quoted");
+  cited?.scrollIntoView({ block: "center", inline: "nearest" });
 }
 
 export function closeNote() {
@@ -62,36 +84,35 @@ export function reopenNote() {
 
 async function contents(source, page) {
   if (!source.path) return asCited(source, `A memory from ${source.provider}. It has no file.`);
-  const note = await post("/api/note", { path: source.path, ...(page ? { page } : { passage: source.text }) });
-  const [body, passage] = await Promise.all([rendered(note.text), rendered(source.text ?? "")]);
-  const found = highlight(body, passage, source.heading);
+  const { path, text, quotation, key, cells, heading, location } = source;
+  const number = Object.values(location ?? {}).find(Boolean);
+  const note = await post("/api/note/shown", { path, passage: cells ? "" : text, quotation, key, cells, heading, number, page });
+  const body = fill(h("div", { class: "markdown note-text" }), note.html);
   replaceInText(body, /!?\[\[([^[\]\n]+)\]\]/, (link) => wikilink(link, note.links));
-  const lost = source.text && !found && !page;
+  for (const [at, words] of Object.entries(note.quoted)) markBlock(body.querySelector(`[data-block="${at}"]`), words);
   return [
-    header({ ...source, title: note.title, generated: note.generated }, note.tags),
-    h(
-      "article",
-      { class: "stack" },
-      lost ? quotation(source, "The note no longer has this passage as it was cited.") : null,
-      body,
-      pager(source, note),
-      related("Links to", note.links),
-      related("Linked from", note.backlinks),
-    ),
+    header({ ...source, title: note.title, generated: note.generated, location: note.location }, note.tags, note.cited),
+    h("article", { class: "stack" }, note.cited === "gone" ? citedWords(source, "It was cited as:") : null, body, pager(source, note), neighbours(note)),
   ];
 }
 
+function markBlock(element, words) {
+  element.classList.add("quoted");
+  // A block's Markdown can hide words that the reply showed, or add some.
+  if (!highlight(element, words) && words.length) highlight(element, [element.textContent]);
+}
+
 function asCited(source, reason) {
-  return [header(source, []), h("article", {}, quotation(source, reason))];
+  return [header(source, []), h("article", {}, citedWords(source, reason))];
 }
 
-function quotation({ text }, reason) {
-  const passage = text ? h("p", {}, h("mark", {}, text)) : null;
-  return h("div", { class: "card markdown" }, h("p", { class: "muted" }, message(reason)), passage);
+function citedWords({ text, quotation, cells }, reason) {
+  const words = quotation || cells?.join(" · ") || text;
+  const passage = words ? h("blockquote", {}, words) : null;
+  return h("div", { class: "card markdown as-cited" }, h("p", { class: "muted" }, message(reason)), passage);
 }
 
-function header(source, tags) {
-  const copy = ({ target }) => navigator.clipboard.writeText(source.path).then(() => (target.textContent = "Copied"), showError);
+function header(source, tags, cited) {
   const inVault = source.uri?.startsWith("obsidian://open?");
   return h(
     "header",
@@ -109,13 +130,14 @@ function header(source, tags) {
       ),
     ),
     inVault ? h("a", { class: "button quiet", href: source.uri }, "Open in Obsidian") : null,
-    source.path && !inVault ? h("button", { type: "button", class: "quiet", onclick: copy }, "Copy path") : null,
+    source.path && !inVault ? copyButton(source.path, "Copy path") : null,
     h("button", { type: "button", class: "quiet", "aria-label": "Close the note", title: "Close (Esc)", onclick: closeNote }, "✕"),
+    CHANGES[cited] ? h("p", { class: "changed", role: "status" }, CHANGES[cited]) : null,
   );
 }
 
 function noteLink(path, label = noteName(path)) {
-  return h("button", { type: "button", class: "link", onclick: () => openNote({ path, title: noteName(path) }) }, label);
+  return h("button", { type: "button", class: "link", title: shortPath(path), onclick: () => openNote({ path, title: noteName(path) }) }, label);
 }
 
 function wikilink(link, paths) {
@@ -125,9 +147,11 @@ function wikilink(link, paths) {
   return path ? noteLink(path, label) : label;
 }
 
-function related(title, paths) {
-  if (!paths.length) return null;
-  return h("p", { class: "row related" }, h("span", { class: "muted" }, title), paths.map((path) => noteLink(path)));
+function neighbours({ links, backlinks, nearest }) {
+  const unlinked = nearest.filter((path) => !links.includes(path) && !backlinks.includes(path));
+  const lists = Object.entries({ "Links to": links, "Linked from": backlinks, "Related notes": unlinked }).filter(([, paths]) => paths.length);
+  const list = ([title, paths]) => h("nav", { "aria-label": title }, h("h3", {}, title), h("div", { class: "row" }, paths.map((path) => noteLink(path))));
+  return lists.length ? h("footer", {}, lists.map(list)) : null;
 }
 
 function pager(source, { page, pages }) {

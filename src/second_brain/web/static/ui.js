@@ -1,11 +1,11 @@
 // The pieces that every view is built from. Strings only ever become text nodes.
 
-import { get, post } from "./api.js";
+import { post } from "./api.js";
 import { thisTab } from "./storage.js";
 
 const TEXTS_AT_ONCE = 50;
 const MOST_CACHED = 500;
-const MOST_IN_HISTORY = 50;
+const COPIED_MILLISECONDS = 2000;
 
 function build(element, attributes, children) {
   element.append(...children.flat(Infinity).filter((child) => child != null && child !== false));
@@ -55,7 +55,7 @@ async function renderBatch() {
 }
 
 // The only place where markup is parsed, and it comes from the server's sanitiser.
-function fill(element, html) {
+export function fill(element, html) {
   element.innerHTML = html;
   return element;
 }
@@ -89,6 +89,16 @@ export function replaceInText(root, pattern, replace) {
   }
 }
 
+/** A button that copies `text`, and says for a moment that it has. */
+export function copyButton(text, label, attributes = {}) {
+  const onclick = ({ target }) =>
+    navigator.clipboard.writeText(text).then(() => {
+      target.textContent = "Copied";
+      setTimeout(() => (target.textContent = label), COPIED_MILLISECONDS);
+    }, showError);
+  return h("button", { type: "button", class: "quiet", "aria-live": "polite", onclick, ...attributes }, label);
+}
+
 export function clearError() {
   document.getElementById("errors").replaceChildren();
 }
@@ -98,27 +108,6 @@ export function showError(error) {
   const text = h("span", {}, message(error.message ?? String(error)));
   const dismiss = h("button", { type: "button", class: "quiet", onclick: clearError }, "Dismiss");
   document.getElementById("errors").replaceChildren(h("div", { role: "alert" }, text, dismiss));
-}
-
-function when(timestamp) {
-  const time = new Date(timestamp);
-  const today = time.toDateString() === new Date().toDateString();
-  return time.toLocaleString(undefined, today ? { timeStyle: "short" } : { dateStyle: "medium" });
-}
-
-/** Links to the latest entries of one kind, each at `#/ROUTE/ID`. */
-export function historyList(kind, route, currentId) {
-  const list = h("ul", { class: "history" });
-  const item = ({ id, title, last_active }) => {
-    const link = { href: `#/${route}/${encodeURIComponent(id)}`, "aria-current": id === currentId ? "page" : null };
-    const time = h("time", { datetime: last_active }, when(last_active));
-    return h("li", {}, h("a", link, h("span", {}, title || "Untitled"), time));
-  };
-  get(`/api/history?kind=${kind}`).then((entries) => {
-    list.append(...entries.slice(0, MOST_IN_HISTORY).map(item));
-    if (!entries.length) list.append(h("li", { class: "muted" }, "Nothing yet."));
-  }, showError);
-  return list;
 }
 
 /** Keep what is typed in a field over a reload, until its form is submitted. */

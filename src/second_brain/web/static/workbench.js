@@ -1,5 +1,6 @@
 // What the Council and Plans views share: the frame with its history, forms, and a few small parts.
-import { h, historyList, message } from "./ui.js";
+import { historyList } from "./history.js";
+import { h, message } from "./ui.js";
 
 /** Fills `main`. Gives the element for the view's content, and a way to list the history again. */
 export function workbench(main, { kind, route, fresh, earlier }) {
