@@ -6,6 +6,7 @@ from typing import Any
 __all__ = [
     "BrainError",
     "ChatModelError",
+    "GoalDeclinedError",
     "InvalidInputError",
     "InvalidPlanError",
     "MissingExtraError",
@@ -31,6 +32,15 @@ class InvalidPlanError(InvalidInputError):
         more = f"; and {len(problems) - 5} more" if len(problems) > 5 else ""
         super().__init__(f"The plan is not valid: {'; '.join(problems[:5])}{more}")
         self.problems = list(problems)
+
+
+class GoalDeclinedError(BrainError, ValueError):
+    """The planner finds that no plan can reach the goal. `missing` lists what it would need."""
+
+    def __init__(self, reason: str, missing: Sequence[str] = ()) -> None:
+        needs = f" Missing: {'; '.join(each.rstrip('.') for each in missing)}." if missing else ""
+        super().__init__(f"The goal was declined: {reason.rstrip('.')}.{needs}")
+        self.reason, self.missing = reason, list(missing)
 
 
 class NotFoundError(BrainError, LookupError):

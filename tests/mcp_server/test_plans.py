@@ -1,6 +1,7 @@
 """Plans and runs as an MCP host drives them. Only the person can agree."""
 
 import json
+import threading
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ from mcp.types import ElicitResult
 
 from second_brain import Brain
 from second_brain.cli import app
-from second_brain.mcp_server import MCPServer
+from second_brain.mcp_server import MCPServer, task_tools
 from second_brain.mcp_server.protocol import build_server
 from tests.stand_ins.chat_server import failure
 from tests.stand_ins.plans import FIBONACCI, failing, fibonacci, hanging_call, step, wider, writing
@@ -151,6 +152,48 @@ def test_a_read_only_server_only_follows(person):
     assert (host.call("run_status", run_id=run_id)["status"], host.forms) == ("awaiting_approval", [])
     for action in ("resume", "cancel"):
         assert "read-only" in host.error("run_status", run_id=run_id, action=action)
+
+
+def paged(host, tool, field, **arguments):
+    """The first compact result, and the field from every page."""
+    first = host.call(tool, compact=True, **arguments)
+    pages = [first, *(host.call(tool, compact=True, page=n + 1, **arguments) for n in range(1, first["pages"]))]
+    assert max(len(json.dumps(page, ensure_ascii=False)) for page in pages) < 8000
+    return first, [part for page in pages for part in page[field]]
+
+
+def test_a_long_brief_and_many_problems_come_in_small_pages(in_process):
+    host, asked = in_process(), {"goal": "Sum it up", "context": 'A "fact". ' * 1900}
+    assert "".join(paged(host, "plan_task", "brief", **asked)[1]) == host.call("plan_task", **asked)["brief"]
+    asked["draft"] = {"steps": [step(f"s{n}", "research", query=f"${{ghost{n}.answer}}") for n in range(150)]}
+    assert paged(host, "plan_task", "problems", **asked)[1] == host.call("plan_task", **asked)["problems"]
+
+
+def test_a_large_plan_is_small_for_the_host_and_whole_for_the_person(person):
+    host, text = person(AGREE), "".join(f'Line "{n}"\n' for n in range(2000))
+    draft = {
+        "steps": [step("save", "filesystem", path="a.txt", content=text), step("n", "code_exec", code="'x' * 9000")]
+    }
+    review, shown = paged(host, "plan_task", "display_markdown", goal="Save it", draft=draft)
+    assert text in "".join(shown)
+    report = host.call("run_plan", plan=review["plan"], compact=True)
+    assert len(json.dumps(report)) < 8000
+    assert text in host.forms[0]
+    done, output = paged(host, "run_status", "display_markdown", run_id=report["run_id"], wait_seconds=50, step_id="n")
+    assert (done["status"], json.loads("".join(output))["output"]["result"]) == ("succeeded", "x" * 9000)
+    assert "send the whole plan" in person().error("run_plan", plan=review["plan"])
+
+
+def test_slow_planning_goes_on_between_calls(anthropic_server, in_process, monkeypatch):
+    thought = threading.Event()
+    anthropic_server.respond = lambda request: thought.wait(60) and writing()
+    host = in_process()
+    with monkeypatch.context() as patch:
+        patch.setattr(task_tools, "_LONGEST_WAIT", 0)
+        assert host.call("plan_task", goal="Say hello", compact=True)["status"] == "planning"
+    thought.set()
+    assert host.call("plan_task", goal="Say hello", compact=True)["status"] == "valid"
+    assert len(anthropic_server.requests) == 1
 
 
 @pytest.fixture

@@ -28,7 +28,10 @@ class Planning(ABC):
     def council_session(self, session_id: str) -> ConversationSession: ...
 
     def plan(self, goal: str | TaskIntent, *, from_council: str | None = None) -> ExecutionPlan:
-        """A checked plan from the chat model. With `from_council`, the goal may be empty."""
+        """A checked plan from the chat model. With `from_council`, the goal may be empty.
+
+        A goal that the model declines raises `GoalDeclinedError`.
+        """
         return self._runs.proposals.plan(goal, self._council_named(from_council))
 
     def review_plan(
@@ -43,11 +46,15 @@ class Planning(ABC):
         *,
         goal: str | TaskIntent | None = None,
         workspace: PathName | None = None,
+        host: bool = True,
     ) -> RunReport:
-        """Check a plan or a plan file, and record a run that awaits approval. Nothing is run."""
+        """Check a plan or a plan file, and record a run that awaits approval. Nothing is run.
+
+        Pass `host=False` if it will not be run with `host`: a subplan then needs a chat model.
+        """
         if not isinstance(plan, ExecutionPlan | Mapping | str | os.PathLike):
             raise InvalidInputError(f"A plan is an object with steps, or a file's path, not {type(plan).__name__}.")
-        return self._runs.status(self._runs.proposals.propose(plan, goal, workspace))
+        return self._runs.status(self._runs.proposals.propose(plan, goal, workspace, host=host))
 
     def approve_run(self, run_id: str, fingerprint: str) -> RunReport:
         """Record that the person has seen the report with this fingerprint, and agreed. `run` then starts it."""

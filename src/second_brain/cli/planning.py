@@ -11,11 +11,11 @@ import typer
 from second_brain.cli import options
 from second_brain.cli.options import given_path, notes_option, open_brain
 from second_brain.cli.output import show, show_json, show_markdown, waiting, warn
-from second_brain.errors import InvalidInputError, InvalidPlanError
+from second_brain.errors import GoalDeclinedError, InvalidInputError, InvalidPlanError
 
 if TYPE_CHECKING:
     from second_brain.brain import Brain
-    from second_brain.contracts import ExecutionPlan
+    from second_brain.contracts import TaskIntent
 
 FromCouncil = Annotated[str | None, typer.Option(metavar="ID", help="Plan this council's decision.")]
 Context = Annotated[str, typer.Option(metavar="TEXT", help="What else the planner should know.")]
@@ -46,7 +46,6 @@ def plan(
     """
     from second_brain.cli.graph import show_graph
     from second_brain.tasks.plans import drawing
-    from second_brain.tasks.plans.effects import effects_of
 
     if mermaid and as_json:
         raise InvalidInputError("Give --mermaid or --json, not both.")
@@ -56,7 +55,10 @@ def plan(
         raise InvalidInputError(f"-o: {output} has to name a file in a folder that exists.")
     constraints = _constraints(max_steps, tools, max_seconds, max_cost)
     with open_brain(notes) as brain:
-        planned = _planned(brain, words, from_council, context, constraints, silent=as_json or mermaid)
+        intent, draft = _drafted(brain, words, from_council, context, constraints, silent=as_json or mermaid)
+        review = brain.review_plan(intent or words, draft, from_council=from_council)
+    if (planned := review.plan) is None:
+        raise GoalDeclinedError(review.reason, review.missing) if review.reason else InvalidPlanError(review.problems)
     if output:
         output.write_text(planned.model_dump_json(indent=2) + "\n", encoding="utf-8")
     if as_json:
@@ -64,7 +66,7 @@ def plan(
     elif mermaid:
         show(drawing.mermaid(planned))
     else:
-        show_markdown(drawing.plan_markdown(planned, effects_of(planned)), code=True)
+        show_markdown(review.display_markdown, code=True)
         show_graph(planned)
         if output:
             show(f"Saved. Run it with: brain run {shlex.quote(str(output))}{notes_option(notes)}")
@@ -89,7 +91,7 @@ def run(
     notes: options.Notes = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show a plan, ask, run it, check the result, and replan if a step fails.
+    """Show a plan, ask, run it, check the result, and replan if a step or a check fails.
 
     Only a terminal is asked. Without one, or with --json, nothing runs unless --yes is given. The exit status is 1
     unless the run succeeded.
@@ -106,8 +108,8 @@ def run(
         raise InvalidInputError("--resume takes no plan, goal, workspace or constraint: the run keeps its own.")
     with open_brain(notes) as brain:
         if resume is None:
-            planned = _planned(brain, words, from_council, context, constraints, silent=as_json)
-            report = brain.propose_run(planned, workspace=workspace)
+            intent, draft = _drafted(brain, words, from_council, context, constraints, silent=as_json)
+            report = brain.propose_run(draft, goal=intent, workspace=workspace, host=False)
         else:
             report = brain.cancel_run(resume) if cancel else brain.run_status(resume)
         again = f"brain run --resume {report.run_id}{notes_option(notes)}" if brain.settings.history else None
@@ -134,25 +136,23 @@ def _names_a_file(words: str) -> bool:
     return os.path.isfile(words) or (words.lower().endswith(".json") and len(words.split()) == 1)
 
 
-def _planned(
+def _drafted(
     brain: "Brain", words: str, from_council: str | None, context: str, constraints: dict[str, Any], *, silent: bool
-) -> "ExecutionPlan":
+) -> tuple["str | TaskIntent | None", dict[str, Any]]:
+    """A plan file with its goal, or the chat model's plan, whose goal is known already."""
     from second_brain.contracts import TaskIntent
-    from second_brain.tasks.plans.plan_file import read_plan
+    from second_brain.tasks.plans.plan_file import goal_for, read_plan
 
     draft = None
     if _names_a_file(words):
         if from_council is not None:
             raise InvalidInputError("--from-council takes no plan file.")
-        draft, words = read_plan(Path(words)), f"Carry out the plan {Path(words).name}"
+        draft, words = read_plan(Path(words)), goal_for(Path(words))
     intent: str | TaskIntent = words
     if context or constraints:
         goal = words or "Carry out the council's decision"
         intent = TaskIntent._checked(goal=goal, context=context or {}, constraints=constraints)
-    if draft is None:
-        with nullcontext() if silent else waiting("Planning"):
-            return brain.plan(intent, from_council=from_council)
-    review = brain.review_plan(intent, draft)
-    if review.plan is None:
-        raise InvalidPlanError(review.problems)
-    return review.plan
+    if draft is not None:
+        return intent, draft
+    with nullcontext() if silent else waiting("Planning"):
+        return None, brain.plan(intent, from_council=from_council).model_dump(mode="json")

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field
 
 from second_brain.contracts.base import Contract, Text, utc_now
+from second_brain.contracts.tables import Cell
 
 RunStatus = Literal["awaiting_approval", "running", "awaiting_replan", "succeeded", "failed", "cancelled"]
 StepStatus = Literal["pending", "running", "succeeded", "failed", "skipped", "unknown"]
@@ -86,14 +87,27 @@ class PlanEffects(Contract):
     runs_code: bool = False
 
 
-class PlanReview(Contract):
-    """One of three: a `brief` to draft from, the `problems` of a draft, or a valid `plan`."""
+class StepPreview(Contract):
+    """What a step that only reads notes gave when it was tried, before the run. Long values are cut."""
 
-    status: Literal["awaiting_draft", "invalid", "valid"]
+    row_count: int | None = Field(None, description="Of a query.")
+    rows: list[dict[str, Cell]] = Field(default_factory=list, description="The first few.")
+    text: str = Field("", description="The start of a note, or of an answer.")
+    notices: list[str] = Field(default_factory=list)
+
+
+class PlanReview(Contract):
+    """A `brief` to draft from, the `problems` of a draft, a valid `plan`, or the `reason` why there can be none."""
+
+    status: Literal["awaiting_draft", "invalid", "valid", "declined"]
     brief: str | None = None
     problems: list[str] = Field(default_factory=list)
     plan: ExecutionPlan | None = None
     effects: PlanEffects | None = None
+    previews: dict[str, StepPreview] = Field(default_factory=dict, description="By step id.")
+    not_checked: list[str] = Field(default_factory=list, description="What the plan's checks leave open.")
+    reason: str | None = Field(None, description="Why the goal was declined.")
+    missing: list[str] = Field(default_factory=list, description="What a declined goal would need.")
     display_markdown: str = ""
 
 
@@ -146,7 +160,7 @@ class RunEvent(Contract):
 
 
 class RunReport(Contract):
-    """`verified` means that the plan had runnable checks, and that they passed."""
+    """`verified` means that every check passed, one could have shown a wrong result, and nothing was unsure or cut."""
 
     run_id: str
     status: RunStatus
@@ -160,6 +174,8 @@ class RunReport(Contract):
     steps: dict[str, StepReport] = Field(default_factory=dict)
     files: list[WrittenFile] = Field(default_factory=list, description="Written so far, by any of its plans.")
     checks: list[CheckResult] = Field(default_factory=list)
+    not_checked: list[str] = Field(default_factory=list, description="What the checks leave open, in words.")
+    previews: dict[str, StepPreview] = Field(default_factory=dict, description="By step id, while it awaits approval.")
     replans: list[PlanChange] = Field(default_factory=list)
     interrupted: bool = Field(False, description="It is running, but no process is at work on it: resume it.")
     error: str | None = None

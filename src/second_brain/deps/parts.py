@@ -4,7 +4,7 @@ import hashlib
 import os
 import tempfile
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +21,7 @@ from second_brain.contracts import (
     RetrievalRequest,
     Source,
 )
+from second_brain.contracts.tables import Cell
 from second_brain.council.background import Background
 from second_brain.deps.anchored_recall import AnchoredRecall
 from second_brain.deps.integrations import Integrations
@@ -258,6 +259,7 @@ class Parts:
             return self._runs
 
     def access_for_runs(self, library: Library) -> "Access":
+        from second_brain.querying.description import describe_for
         from second_brain.querying.guarded import notes_behind, run_select
         from second_brain.tasks.running.access import Access
 
@@ -288,6 +290,12 @@ class Parts:
             with library.fresh(None):
                 return in_scope(scope, lambda: run_select(self.tables(scope), sql))
 
+        def tables(scope: Scope, goal: str, found: Container[str | None]) -> tuple[list[dict[str, Cell]], list[str]]:
+            with self.tables(scope).opened() as snapshot:
+                described = describe_for(snapshot, goal, found) if snapshot.notes else []
+                sampled = [str(table["name"]) for table in described if "rows" in table]
+                return described, [*snapshot.signatures_behind(sampled)]
+
         def read_note(scope: Scope, name: str, heading: str | None) -> NotePage:
             with library.fresh(None):
                 return in_scope(scope, lambda: self._catalogue(scope).whole_note(name, heading))
@@ -312,6 +320,7 @@ class Parts:
             research=research,
             query=query,
             notes_behind=lambda scope, sql: in_scope(scope, lambda: notes_behind(self.tables(scope), sql)),
+            tables=lambda scope, goal, found: in_scope(scope, lambda: tables(scope, goal, found)),
             read_note=read_note,
             council=council,
             remember=lambda text, title, private: library.remember(text, title, [], generated=True, private=private),

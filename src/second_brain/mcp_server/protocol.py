@@ -18,10 +18,8 @@ from pydantic import BaseModel, ValidationError
 from second_brain.contracts import (
     CouncilResponse,
     PlannerResponse,
-    PlanReview,
     QueryResult,
     RetrievalResponse,
-    RunReport,
     SavedNote,
 )
 from second_brain.errors import BrainError, describe_problems
@@ -33,6 +31,7 @@ from second_brain.mcp_server.forms import Arguments, Dialogue
 from second_brain.mcp_server.progress import progress_to
 from second_brain.mcp_server.schemas import for_hosts
 from second_brain.mcp_server.sizes import CutNotePage, CutStatus
+from second_brain.mcp_server.task_pages import CutReport, CutReview, small_report
 from second_brain.mcp_server.task_tools import APPROVALS
 from second_brain.mcp_server.tools import MCPServer
 
@@ -61,6 +60,8 @@ class _Offer:
     """Whether it can set a plan going, which may overwrite files and call other servers."""
     slow: bool = False
     dialogue: Dialogue | None = None
+    cut: Callable[..., dict[str, Any]] | None = None
+    """Takes over the method's keywords of the same names, since a form has to show the person the whole result."""
 
 
 _OFFERS = {
@@ -73,9 +74,9 @@ _OFFERS = {
     "council_consult": _Offer(CouncilResponse, slow=True),
     "council_discuss": _Offer(CouncilResponse, slow=True, dialogue=QUESTIONS),
     "council_personas": _Offer(PersonaList),
-    "plan_task": _Offer(PlanReview, slow=True),
-    "run_plan": _Offer(RunReport, writes=True, runs=True, dialogue=APPROVALS),
-    "run_status": _Offer(RunReport, runs=True, slow=True, dialogue=APPROVALS),
+    "plan_task": _Offer(CutReview, slow=True),
+    "run_plan": _Offer(CutReport, writes=True, runs=True, dialogue=APPROVALS, cut=small_report),
+    "run_status": _Offer(CutReport, runs=True, slow=True, dialogue=APPROVALS, cut=small_report),
 }
 
 
@@ -147,15 +148,18 @@ def _as_tool(
         except BrainError as error:
             raise ToolError(str(error)) from None
 
-    dialogue = offer.dialogue
+    dialogue, cut_by = offer.dialogue, inspect.signature(offer.cut).parameters if offer.cut else ()
     begin = partial(call, method)
     go_on = partial(call, partial(dialogue.continues_in, tools)) if dialogue and dialogue.continues_in else begin
 
     async def tool(mcp_request: sdk.Context[Any, Any], **arguments: Any) -> CallToolResult | InputRequiredResult:
+        sizing = {name: arguments.pop(name) for name in cut_by if name in arguments}
         with progress_to(mcp_request.report_progress):
             result = await (converse(mcp_request, begin, go_on, arguments, dialogue) if dialogue else begin(arguments))
         if isinstance(result, InputRequiredResult):
             return result
+        if offer.cut:
+            result = await call(partial(offer.cut, result), sizing)
         # The SDK would indent it, and fill in every default that a compact result leaves out.
         text = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
         return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=result)

@@ -11,6 +11,7 @@ from second_brain.contracts import RetrievalFilters
 from second_brain.contracts.context_packet import Mode
 from second_brain.mcp_server.council_tools import CouncilTools
 from second_brain.mcp_server.note_tools import NoteTools
+from second_brain.mcp_server.slow_reviews import SlowReviews
 from second_brain.mcp_server.task_tools import TaskTools
 
 PathName = str | os.PathLike[str]
@@ -34,6 +35,7 @@ class MCPServer(NoteTools, CouncilTools, TaskTools):
     ) -> None:
         self.brain = Brain(home, notes=notes, include=include, exclude=exclude, private=False)
         self.read_only = read_only
+        self._reviews = SlowReviews()
         self.trace_collector = self.brain.trace_collector
 
 

@@ -13,7 +13,7 @@ from second_brain.querying.note_tables import NoteTables
 from second_brain.querying.snapshot import Snapshot
 
 _ABOUT = {
-    "notes": "Every note. path is absolute, and joins all the tables.",
+    "notes": "Every note. path is absolute, and joins all the tables. type is the file's.",
     "properties": "Front matter and fields; a row for each item of a list.",
     "tags": "A row for each tag of a note.",
     "links": "A row for each link from a note.",

@@ -40,7 +40,7 @@ def propose_run(brain: TheBrain, body: Proposal) -> RunReport:
         return brain.propose_run(brain.plan(body.goal or "", from_council=body.from_council))
     if body.from_council is not None:
         raise InvalidInputError("Give either plan or from_council.")
-    return brain.propose_run(body.plan, goal=body.goal or None)
+    return brain.propose_run(body.plan, goal=body.goal or None, host=False)
 
 
 @router.get("/{run_id}")

@@ -109,7 +109,7 @@ def test_only_steps_that_use_the_model_cost_and_more_material_costs_more():
 )
 def test_constraints_are_enforced(limit):
     plan = draft(ask("a"), step("b", "council", {"request": "Renew?"}))
-    [problem] = problems_of(plan, limit, surroundings=Surroundings(cost_of=lambda *_: 0.1))
+    [problem] = problems_of(plan, limit, surroundings=Surroundings(has_model=True, cost_of=lambda *_: 0.1))
     assert next(iter(limit)) in problem
 
 

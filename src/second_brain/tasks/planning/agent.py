@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from second_brain.config import Settings
 from second_brain.contracts.tasks import ExecutionPlan, Step, TaskIntent
-from second_brain.errors import ChatModelError, InvalidInputError, InvalidPlanError
+from second_brain.errors import ChatModelError, GoalDeclinedError, InvalidInputError, InvalidPlanError
 from second_brain.llm.chat_model import NO_MODEL, chat_model_for
 from second_brain.llm.prompt import Prompt
 from second_brain.tasks.planning.briefs import plan_prompt, replan_prompt
 from second_brain.tasks.planning.drafts import Draft
 from second_brain.tasks.planning.surroundings import Surroundings
+from second_brain.tasks.planning.trials import Trial
 from second_brain.tasks.planning.validation import checked_plan
 from second_brain.tasks.plans.memory import WorkingMemory
 
@@ -50,27 +51,30 @@ class PlannerAgent:
         """
         Raises:
             InvalidPlanError: a ValueError. The last draft was still invalid, and the message names the steps.
+            GoalDeclinedError: a ValueError. The goal needs something that the tools or the notes lack.
             ChatModelError: a RuntimeError. No model is set, or `max_retries` attempts gave no readable reply.
         """
         logger.info("Planning task %s.", intent.task_id)
         return self._drafted(plan_prompt(intent, self._surroundings), intent)
 
     def replan(
-        self, failed_step: Step, error: str | BaseException, memory: WorkingMemory, original_intent: TaskIntent
+        self, failed_step: Step | None, error: str | BaseException, memory: WorkingMemory, original_intent: TaskIntent
     ) -> ExecutionPlan:
         """The whole plan after a failure, with the finished steps as they were. The failure is added to `memory`.
+
+        With no `failed_step` it was a check that failed.
 
         Raises:
             InvalidInputError: this memory has had the `most_replans` that the settings allow.
             InvalidPlanError: as for `plan`, or every draft repeated the failed step.
-            ChatModelError: as for `plan`.
+            GoalDeclinedError, ChatModelError: as for `plan`.
         """
-        memory.record_failure(failed_step, error)
+        if failed_step:
+            memory.record_failure(failed_step, error)
+        culprit = failed_step.step_id if failed_step else "A check"
         if memory.replans >= self._most_replans:
-            raise InvalidInputError(
-                f"{failed_step.step_id} failed, and most_replans ({self._most_replans}) is used up."
-            )
-        logger.info("Replanning task %s, as %s failed.", original_intent.task_id, failed_step.step_id)
+            raise InvalidInputError(f"{culprit} failed, and most_replans ({self._most_replans}) is used up.")
+        logger.info("Replanning task %s, as %s failed.", original_intent.task_id, culprit)
         prompt = replan_prompt(failed_step, error, memory, original_intent, self._surroundings)
         plan = self._drafted(prompt, original_intent, memory, failed_step)
         memory.replans += 1
@@ -81,7 +85,7 @@ class PlannerAgent:
     ) -> ExecutionPlan:
         if self._model is None:
             raise ChatModelError(NO_MODEL)
-        accepted: list[ExecutionPlan] = []
+        accepted: list[ExecutionPlan | GoalDeclinedError] = []
 
         def check(draft: Draft) -> None:
             fields, malformed = draft.unpacked()
@@ -89,6 +93,9 @@ class PlannerAgent:
                 plan = checked_plan(
                     fields, intent.constraints, surroundings=self._surroundings, memory=memory, failed_step=failed_step
                 )
+                Trial(plan, self._surroundings, memory.outputs if memory else {}).refuse(misgivings=True)
+            except GoalDeclinedError as declined:
+                return accepted.append(declined)
             except InvalidPlanError as invalid:
                 logger.info("The draft is rejected, with %d problems.", len(invalid.problems))
                 # The error's own message stops at a few problems, and the model needs them all.
@@ -96,7 +103,7 @@ class PlannerAgent:
                 raise ValueError(every_problem) from None if malformed else invalid
             if malformed:
                 raise ValueError("; ".join(malformed))
-            accepted.append(plan)
+            return accepted.append(plan)
 
         try:
             self._model.complete(prompt, Draft, check=check)
@@ -105,6 +112,8 @@ class PlannerAgent:
                 raise invalid from None
             raise
         [plan] = accepted
+        if isinstance(plan, GoalDeclinedError):
+            raise plan
         plan.task_id = intent.task_id
         steps = ", ".join(f"{step.step_id} ({step.tool})" for step in plan.steps)
         logger.info("Accepted a plan of about %g s and $%g: %s.", plan.estimated_duration, plan.estimated_cost, steps)

@@ -24,20 +24,31 @@ _LONGEST_PAST_INPUTS = 300
 
 
 def plan_brief(intent: TaskIntent, surroundings: Surroundings) -> str:
-    return _as_brief(plan_prompt(intent, surroundings))
+    """A host may get it in pages, so what it needs most comes first."""
+    prompt = plan_prompt(intent, surroundings)
+    return "\n\n".join([prompt.task, prompt.system, _text("host.txt"), *prompt.material])
 
 
 def replan_brief(
-    failed_step: Step, error: str | BaseException, memory: WorkingMemory, intent: TaskIntent, surroundings: Surroundings
+    failed_step: Step | None,
+    error: str | BaseException,
+    memory: WorkingMemory,
+    intent: TaskIntent,
+    surroundings: Surroundings,
 ) -> str:
-    return _as_brief(replan_prompt(failed_step, error, memory, intent, surroundings))
+    prompt = replan_prompt(failed_step, error, memory, intent, surroundings)
+    history = len(_history(failed_step, error, memory))
+    return "\n\n".join([prompt.task, *prompt.material[:history], prompt.system, *prompt.material[history:]])
 
 
 def plan_prompt(intent: TaskIntent, surroundings: Surroundings) -> Prompt:
     """Raises InvalidInputError if a constraint is wrong."""
-    material = [_note(source) for source in surroundings.notes(intent.goal)]
+    notes = surroundings.notes(intent.goal)
+    tables = [_quoted("Table", table) for table in surroundings.tables(intent.goal, notes)]
+    # A small context keeps only the first of the material, so that holds the likeliest of each kind.
+    material = [*tables[:1], *map(_note, notes[:1]), *tables[1:], *map(_note, notes[1:])]
     material += [_past_run(run) for run in surroundings.past_runs(intent.goal)[:_MOST_PAST_RUNS]]
-    task = [f"Goal: {intent.goal}", f"Today: {date.today()}"]
+    task = [f"Goal: {intent.goal}", f"Today: {date.today():%A %Y-%m-%d}"]
     task += [_quoted("Context", intent.context)] if intent.context else []
     task += [_quoted("Constraints", intent.constraints)] if intent.constraints else []
     system = f"{_text('planning.txt')}\n\n{_tools(Constraints.of(intent.constraints), surroundings)}"
@@ -45,9 +56,19 @@ def plan_prompt(intent: TaskIntent, surroundings: Surroundings) -> Prompt:
 
 
 def replan_prompt(
-    failed_step: Step, error: str | BaseException, memory: WorkingMemory, intent: TaskIntent, surroundings: Surroundings
+    failed_step: Step | None,
+    error: str | BaseException,
+    memory: WorkingMemory,
+    intent: TaskIntent,
+    surroundings: Surroundings,
 ) -> Prompt:
     first = plan_prompt(intent, surroundings)
+    cause = _failure("Failed step", failed_step, str(error)) if failed_step else _quoted("Failed check", str(error))
+    task = "\n\n".join([first.task, cause, _text("replanning.txt")])
+    return Prompt(first.system, task, [*_history(failed_step, error, memory), *first.material], _MOST_OUTPUT_TOKENS)
+
+
+def _history(failed_step: Step | None, error: str | BaseException, memory: WorkingMemory) -> list[str]:
     history = [
         _quoted("Finished step", {"step_id": step_id, "output": _shortened(output, _LONGEST_QUOTE)})
         for step_id, output in memory.outputs.items()
@@ -62,12 +83,7 @@ def replan_prompt(
             if step != failed_step
         ]
         history.append(_quoted("The last plan's success_criteria", memory.plan.success_criteria))
-    task = [first.task, _failure("Failed step", failed_step, str(error)), _text("replanning.txt")]
-    return Prompt(first.system, "\n\n".join(task), [*history, *first.material], _MOST_OUTPUT_TOKENS)
-
-
-def _as_brief(prompt: Prompt) -> str:
-    return "\n\n".join([prompt.system, *prompt.material, prompt.task])
+    return history
 
 
 def _text(name: str) -> str:
@@ -75,9 +91,9 @@ def _text(name: str) -> str:
 
 
 def _tools(limits: Constraints, surroundings: Surroundings) -> str:
-    missing = {ToolType.WRITE: not surroundings.has_model, ToolType.MCP: not surroundings.mcp_servers}
-    tools = [tool for tool in limits.allowed_tools or ToolType if not missing.get(tool)]
     purposes = tomllib.loads(_text("tools.toml"))
+    tools = [tool for tool in limits.allowed_tools or map(ToolType, purposes) if not surroundings.lacks_model_for(tool)]
+    tools = [tool for tool in tools if tool is not ToolType.MCP or surroundings.mcp_servers]
     lines = ["The tools, as name(inputs) -> output fields. ? marks an optional input."]
     lines += [f"- {_signature(tool)}. {purposes[tool]}" for tool in tools]
     if ToolType.MCP in tools:

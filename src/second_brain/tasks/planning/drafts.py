@@ -3,7 +3,7 @@
 import logging
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from second_brain.contracts.base import Contract
 from second_brain.contracts.tasks import ToolType
@@ -34,9 +34,18 @@ class DraftStep(Contract):
 class Draft(Contract):
     steps: list[DraftStep]
     success_criteria: _JsonText = "{}"
+    declined: str = Field("", description="Why no plan can reach the goal. Empty if there are steps.")
+    missing: list[str] = Field(default_factory=list)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _declining_needs_no_steps(cls, fields: Any) -> Any:
+        return {"steps": [], **fields} if isinstance(fields, dict) and fields.get("declined") else fields
 
     def unpacked(self) -> tuple[dict[str, Any], list[str]]:
         """The plan's fields, and the places where the JSON text is malformed."""
+        if self.declined.strip() and not self.steps:
+            return {"declined": self.declined, "missing": self.missing}, []
         malformed = []
 
         def unpack(text: str, place: str) -> Any:

@@ -24,6 +24,12 @@ from second_brain.tasks.plans.schemas import rules_out, schema_problem
 from second_brain.tasks.plans.tool_inputs import AS_WRITTEN, INPUTS, output_fields, tool_fields, writes_a_file
 from second_brain.tasks.tools.sandbox import syntax_problem
 
+_WITHOUT_A_MODEL = {
+    ToolType.WRITE: "put the text in the plan, or build it in code",
+    ToolType.COUNCIL: "decide first, and plan from the decision",
+    ToolType.SUBPLAN: "put its steps in this plan, with for_each and when for what is not known yet",
+}
+
 
 def step_problems(step: Step, surroundings: Surroundings | None) -> Iterator[str]:
     """Without surroundings, any model or server is taken to be there."""
@@ -37,8 +43,8 @@ def step_problems(step: Step, surroundings: Surroundings | None) -> Iterator[str
             yield from _path_problems(step)
         case ToolType.MCP:
             yield from _call_problems(step.inputs, surroundings)
-        case ToolType.WRITE if surroundings and not surroundings.has_model:
-            yield "the write tool needs a chat model, and none is set; put the text in the plan, or build it in code"
+        case tool if surroundings and surroundings.lacks_model_for(tool):
+            yield f"the {tool} tool needs a chat model, and none is set; {_WITHOUT_A_MODEL[tool]}"
 
 
 def reference_problem(reference: Reference, steps: Mapping[str, Step | None], outputs: Mapping[str, Any]) -> str | None:

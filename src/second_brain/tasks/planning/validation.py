@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from second_brain.contracts.tasks import ExecutionPlan, Step
 from second_brain.errors import InvalidPlanError, describe_problems
+from second_brain.tasks.planning.declining import raise_if_declined
 from second_brain.tasks.planning.optimising import critical_path_seconds, expected_cost, merged
 from second_brain.tasks.planning.replanning import finished_steps, repetition_problems, with_outputs_inlined
 from second_brain.tasks.planning.step_rules import reference_problem, step_problems
@@ -41,7 +42,9 @@ def checked_plan(
     Raises:
         InvalidPlanError: with every problem.
         InvalidInputError: a constraint is itself wrong.
+        GoalDeclinedError: the draft declines the goal.
     """
+    raise_if_declined(draft)
     limits, memory = Constraints.of(constraints), memory or WorkingMemory()
     fields = _bounded(draft)
     problems: list[str] = []
@@ -49,15 +52,20 @@ def checked_plan(
     ids, drafted = _parsed_steps(fields["steps"], problems)
 
     finished = finished_steps(memory)
+    if memory.failed_checks and memory.plan and not frame.success_criteria.get("checks"):
+        frame.success_criteria = memory.plan.success_criteria
     by_id: dict[str, Step | None] = {**dict.fromkeys(ids), **{step.step_id: step for step in drafted}, **finished}
     known = {*by_id, *memory.outputs}
     remaining = [with_implied_dependencies(step, known) for step in drafted if step.step_id not in finished]
+    checks = frame.success_criteria.get("checks", [])
     if not by_id and not problems:
         problems.append("steps: a plan needs at least one step")
+    if memory.failed_checks and memory.plan and not remaining and checks == memory.plan.success_criteria["checks"]:
+        problems.append("steps: nothing is new, so the check would fail again; give new work new ids")
     graph_problems = [*_id_problems(ids), *dependency_problems(remaining, known)]
     problems += graph_problems
     problems += _problems_within(remaining, by_id, memory, surroundings)
-    problems += _check_problems(frame.success_criteria.get("checks", []), by_id, memory)
+    problems += _check_problems(checks, by_id, memory)
     failed = failed_step and with_implied_dependencies(failed_step, known)
     problems += repetition_problems(
         [*(step for step in drafted if step.step_id in finished), *remaining], memory, failed

@@ -3,8 +3,9 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Mapping, Sequence
 
-from second_brain.contracts.tasks import ExecutionPlan, PlanEffects, RunReport, Step, StepReport
+from second_brain.contracts.tasks import ExecutionPlan, PlanEffects, RunReport, Step, StepPreview, StepReport
 from second_brain.language.markup import inert
 from second_brain.tasks.plans.criteria import checks_of, prose_of
 from second_brain.tasks.plans.effects import widening
@@ -26,15 +27,22 @@ def mermaid(plan: ExecutionPlan) -> str:
     return "\n".join(lines)
 
 
-def plan_markdown(plan: ExecutionPlan, effects: PlanEffects) -> str:
-    """All that a person agrees to. Nothing is shortened."""
+def plan_markdown(
+    plan: ExecutionPlan,
+    effects: PlanEffects,
+    previews: Mapping[str, StepPreview] | None = None,
+    not_checked: Sequence[str] = (),
+) -> str:
+    """All that a person agrees to. Nothing of the plan is shortened."""
     count = "1 step" if len(plan.steps) == 1 else f"{len(plan.steps)} steps"
     cost = f" and ${plan.estimated_cost:.4f}" if plan.estimated_cost else ""
     blocks = [f"## Plan: {count}, about {plan.estimated_duration:g} s{cost}"]
     for step in plan.steps:
         blocks += _step_blocks(step)
+        blocks += _preview_blocks(previews[step.step_id]) if previews and step.step_id in previews else []
     criteria = [*map(str, checks_of(plan)), *(f"not checked: {prose}" for prose in prose_of(plan))]
     blocks += _listed("Success criteria", criteria)
+    blocks += _listed("Not checked", list(not_checked))
     blocks += _listed("It will", widening(effects, PlanEffects()) or ["only read"])
     return "\n\n".join(blocks)
 
@@ -48,14 +56,15 @@ def run_markdown(report: RunReport) -> str:
     blocks += ["It was interrupted, and can be resumed."] if report.interrupted else []
     blocks += _listed("Replanned after", [change.cause for change in report.replans])
     if report.status == "awaiting_approval":
-        blocks.append(plan_markdown(report.plan, report.effects))
+        blocks.append(plan_markdown(report.plan, report.effects, report.previews, report.not_checked))
         return "\n\n".join(blocks + _listed("Beyond what was agreed", report.widened))
     for step_id, step in report.steps.items():
         blocks += _outcome_blocks(step_id, step)
     checks = [
         f"{each.outcome}: {each.criterion}" + (f" ({each.detail})" if each.detail else "") for each in report.checks
     ]
-    return "\n\n".join(blocks + _listed("Success criteria", checks) + _file_blocks(report))
+    blocks += _listed("Success criteria", checks) + _listed("Not checked", report.not_checked)
+    return "\n\n".join(blocks + _file_blocks(report))
 
 
 def items_tally(step: StepReport) -> str:
@@ -77,7 +86,7 @@ def _step_blocks(step: Step) -> list[str]:
     if step.for_each is not None:
         blocks.append(f"Once for each item of {_span(as_text(step.for_each))}.")
     inputs = dict(step.inputs)
-    for name, language in (("code", "python"), ("content", "text")):
+    for name, language in (("code", "python"), ("sql", "sql"), ("content", "text")):
         if isinstance(inputs.get(name), str):
             blocks += [f"{name}:", _fenced(inputs.pop(name), language)]
     if inputs:
@@ -85,6 +94,18 @@ def _step_blocks(step: Step) -> list[str]:
     if step.expected_output:
         blocks.append(f"Expected: {_span(as_text(step.expected_output))}")
     return blocks
+
+
+def _preview_blocks(preview: StepPreview) -> list[str]:
+    blocks = []
+    if (count := preview.row_count) is not None:
+        first = f", starting with these {len(preview.rows)}" if count > len(preview.rows) else ""
+        blocks.append(f"Tried now, it gives {count:,} row{'s' * (count != 1)}{first}{':' if count else '.'}")
+    if preview.rows:
+        lines = [list(preview.rows[0]), *(row.values() for row in preview.rows)]
+        blocks.append(_fenced("\n".join(" | ".join(map(as_text, line)) for line in lines), "text"))
+    blocks += ["Tried now, it gives:", _fenced(preview.text, "text")] if preview.text else []
+    return blocks + [_span(notice) for notice in preview.notices]
 
 
 def _outcome_blocks(step_id: str, step: StepReport) -> list[str]:

@@ -21,7 +21,7 @@ def effects_of(plan: ExecutionPlan) -> PlanEffects:
     tools = {step.tool for step in plan.steps}
     calls = {f"{step.inputs['server']}/{step.inputs['tool']}" for step in plan.steps if step.tool is ToolType.MCP}
     return PlanEffects(
-        writes=sorted({_written_by(step) for step in plan.steps if writes_a_file(step)}),
+        writes=sorted({written_by(step) for step in plan.steps if writes_a_file(step)}),
         calls=sorted(calls),
         remembers=ToolType.REMEMBER in tools,
         uses_model=bool(tools & {ToolType.WRITE, ToolType.COUNCIL, ToolType.SUBPLAN}),
@@ -55,7 +55,7 @@ def path_problem(path: str) -> str | None:
     return f"{path!r} has a backslash; folders are separated by /" if "\\" in path else None
 
 
-def _written_by(step: Step) -> str:
+def written_by(step: Step) -> str:
     path: str = step.inputs["path"]
     return posixpath.normpath(step.inputs["pattern"] if "${" in path else path)
 

@@ -19,12 +19,14 @@ class WorkingMemory:
         failures: each failed step with its error, oldest first.
         plan: the plan being run. Without it, a new plan gets the outputs that it refers to as literal values.
         replans: how many new plans `PlannerAgent.replan` has made from this memory.
+        failed_checks: those that have just failed, each with what it found, when every step has finished.
     """
 
     outputs: dict[str, Any] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
     plan: ExecutionPlan | None = None
     replans: int = 0
+    failed_checks: list[str] = field(default_factory=list)
 
     def record_output(self, step_id: str, output: Any) -> None:
         self.outputs[step_id] = output

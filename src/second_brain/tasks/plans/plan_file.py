@@ -12,6 +12,8 @@ from second_brain.tasks.plans.bounds import DEEPEST, MOST_BYTES, bounds_problem,
 
 _STRING_BRACKET_OR_LONG_NUMBER = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]|(?<!\d)\d{1000}', re.DOTALL)
 
+_FILE_GOAL = "Carry out the plan "
+
 
 def read_plan(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The file's JSON object, still to be validated as a plan.
@@ -75,3 +77,12 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
         raise ValueError(f"the key {key[:60]!r} is given twice in one object")
     return members
+
+
+def goal_for(file: Path) -> str:
+    return f"{_FILE_GOAL}{file.name}"
+
+
+def is_a_goal(text: str) -> bool:
+    """Whether it says what is wanted, and is not empty or the stand-in for a plan file's goal."""
+    return bool(text) and not (text.startswith(_FILE_GOAL) and text.lower().endswith(".json"))

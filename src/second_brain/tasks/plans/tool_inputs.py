@@ -86,6 +86,7 @@ class McpInputs(_Inputs):
     arguments: dict[str, Any] = Field(default_factory=dict)
 
 
+READS_NOTES = (ToolType.QUERY, ToolType.READ_NOTE, ToolType.RESEARCH)
 INPUTS: dict[ToolType, type[Contract]] = {
     ToolType.RESEARCH: ResearchInputs,
     ToolType.CODE_EXEC: CodeInputs,

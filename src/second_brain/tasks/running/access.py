@@ -1,10 +1,11 @@
 """What plans and runs may reach, and who may see a run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from pathlib import Path
 
 from second_brain.contracts import CouncilResponse, NotePage, PlannerResponse, QueryResult, SavedNote, Source
+from second_brain.contracts.tables import Cell
 from second_brain.index.scope import Scope
 from second_brain.llm.chat_model import ChatModel
 from second_brain.tasks.running.record import Run
@@ -26,6 +27,8 @@ class Access:
     query: Callable[[Scope, str], QueryResult]
     notes_behind: Callable[[Scope, str], list[str]]
     """The notes in the tables that some SQL names. A result rests on them all, whichever it shows."""
+    tables: Callable[[Scope, str, Container[str | None]], tuple[list[dict[str, Cell]], list[str]]]
+    """Takes a goal and the notes found for it. Gives the tables that bear on it, and the notes behind their samples."""
     read_note: Callable[[Scope, str, str | None], NotePage]
     """Takes a path or name, and a heading. The page is the whole."""
     council: Callable[[Scope, str], CouncilResponse]

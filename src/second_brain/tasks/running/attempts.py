@@ -9,9 +9,9 @@ from typing import Any
 
 from second_brain.contracts.tasks import CheckResult, PlanEffects, Step, ToolType
 from second_brain.errors import BrainError
-from second_brain.tasks.plans.criteria import run_checks
-from second_brain.tasks.plans.graph import in_order
-from second_brain.tasks.plans.references import EVERY, look_up, references_in, resolve, whole_reference
+from second_brain.tasks.plans.conditions import answer_is_used
+from second_brain.tasks.plans.criteria import Results, Select, run_checks
+from second_brain.tasks.plans.references import look_up, resolve, whole_reference
 from second_brain.tasks.plans.schemas import mismatch
 from second_brain.tasks.plans.tool_inputs import is_query_output
 from second_brain.tasks.running.checkpoints import StepResult
@@ -56,8 +56,11 @@ def checked_output(step: Step, output: Any) -> StepResult:
     return {"status": "succeeded", "output": output}
 
 
-def checks_of(run: Run, owner: str) -> list[CheckResult]:
-    return run_checks(run.plans[owner], run.outputs(owner), lambda path: read_in(run.workspace, path))
+def checks_of(run: Run, owner: str, select: Select) -> list[CheckResult]:
+    written = [file.name for file in run.files.values() if file.name]
+    skipped = {node.step.step_id for node in run.nodes_of(owner) if node.report.status == "skipped"}
+    results = Results(run.outputs(owner), written, lambda path: read_in(run.workspace, path), select, skipped)
+    return run_checks(run.plans[owner], results)
 
 
 def failed_checks(checks: list[CheckResult]) -> str | None:
@@ -91,7 +94,8 @@ def attempt_at(
         effects=run.agreed or PlanEffects(),
         timeout=timeout,
         cancelled=stop,
-        answer_is_used=step.tool is ToolType.RESEARCH and _answer_is_used(run, node),
+        answer_is_used=step.tool is ToolType.RESEARCH
+        and answer_is_used((node.parent or node).step.step_id, run.plans[node.owner].steps),
         fence=stop_if_fenced_off,
     )
 
@@ -119,20 +123,3 @@ def _inputs_of(step: Step, outputs: Mapping[str, Any]) -> dict[str, Any]:
         if all(map(is_query_output, holder if isinstance(holder, list) else [holder])):
             inputs["content"] = holder
     return inputs
-
-
-def _answer_is_used(run: Run, node: Node) -> bool:
-    """By a step that would run even if nothing was found."""
-    asking, guarded = (node.parent or node).step.step_id, set[str]()
-    guards = [(asking, (field,)) for field in ("found", "sure")]
-    for step in in_order(run.plans[node.owner].steps):
-        if whole_reference(step.when) in guards or guarded.intersection(step.dependencies):
-            guarded.add(step.step_id)
-        elif any(step_id == asking and _holds_the_answer(path) for step_id, path in references_in(step)):
-            return True
-    return False
-
-
-def _holds_the_answer(path: tuple[str, ...]) -> bool:
-    fields = [field for field in path if field not in ("items", EVERY) and not field.isdecimal()]
-    return fields[:1] in ([], ["answer"])

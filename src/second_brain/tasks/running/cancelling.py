@@ -22,7 +22,9 @@ def reopening(run: Run, *, host: bool) -> Entry | None:
     if host or stood is None:
         return Entry(kind=REOPENED, status="awaiting_approval")
     asked = {name: stood.data[name] for name in ("brief", "error") if "brief" in stood.data and name in stood.data}
-    return Entry(kind=REOPENED, status=stood.status, step_id=stood.step_id if asked else None, data=asked)
+    if not asked:
+        return Entry(kind=REOPENED, status=stood.status)
+    return Entry(kind=REOPENED, status=stood.status, step_id=stood.step_id, detail=stood.detail, data=asked)
 
 
 def _closing(node: Node, run: Run) -> Entry | None:

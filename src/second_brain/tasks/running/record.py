@@ -17,6 +17,7 @@ from second_brain.contracts.tasks import (
     RunEvent,
     RunStatus,
     Step,
+    StepPreview,
     StepReport,
     StepStatus,
     TaskIntent,
@@ -72,6 +73,9 @@ class Run:
         self.files: dict[str, WrittenFile] = {}
         self.deeds: dict[str, list[Any]] = {}
         """The outputs of items that finished in a step that a replan dropped, by `Node.deed`, until they are used."""
+        self.failed_criteria: list[str] = []
+        """Of every check that has failed, under any of its plans."""
+        self.previews: dict[str, StepPreview] = {}
         self._effects: dict[str, PlanEffects] = {}
 
     def apply(self, entry: Entry) -> None:
@@ -90,6 +94,10 @@ class Run:
             self.agreed = joined([self.agreed or PlanEffects(), PlanEffects.model_validate(entry.data["effects"])])
         if "checks" in entry.data:
             self.checks = [CheckResult.model_validate(check) for check in entry.data["checks"]]
+            self.failed_criteria += [check.criterion for check in self.checks if check.outcome == "failed"]
+        if "previews" in entry.data:
+            previews = entry.data["previews"].items()
+            self.previews = {name_in(entry.step_id or ROOT, name): StepPreview(**each) for name, each in previews}
         if entry.status:
             self.status, self.standing = entry.status, entry
 
@@ -127,6 +135,7 @@ class Run:
         memory = WorkingMemory(outputs=self.outputs(ROOT), failures=[], plan=self.plans[ROOT])
         for step, error in self.failures:
             memory.record_failure(step, error)
+        memory.failed_checks = [f"{c.criterion} ({c.detail})" for c in self.checks if c.outcome == "failed"]
         return memory
 
     def _move(self, node: Node, status: StepStatus, entry: Entry) -> None:
@@ -182,7 +191,7 @@ class Run:
             kept = {name: node for name, node in self.nodes.items() if re.split(r"[/\[]", name)[0] in finished}
             self.plans = {name: each for name, each in self.plans.items() if name == ROOT or name in kept}
             self._effects = {name: self._effects[name] for name in self.plans}
-            self.nodes = {}
+            self.nodes, self.checks = {}, []
         self.plans[owner], self._effects[owner] = plan, effects_of(plan)
         for number, step in enumerate(plan.steps):
             node = Node(owner, step, f"{self.run_id}.{len(self.entries)}.{number}")

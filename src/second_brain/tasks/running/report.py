@@ -2,18 +2,27 @@
 
 from second_brain.contracts.tasks import ExecutionPlan, ItemReport, RunEvent, RunReport, Step, StepReport
 from second_brain.tasks.plans.drawing import run_markdown
+from second_brain.tasks.plans.plan_file import is_a_goal
+from second_brain.tasks.plans.verdict import verdict_on
 from second_brain.tasks.running.nodes import Node, name_in
 from second_brain.tasks.running.record import ROOT, Run
 
 
 def report_of(run: Run, *, at_work: bool) -> RunReport:
-    outcomes = {check.outcome for check in run.checks}
+    plan, ended = _with_subplans(run), sorted(run.having("succeeded"), key=lambda node: node.report.ended_at or "")
+    verdict = verdict_on(
+        plan,
+        {node.name: node.report.output for node in ended},
+        has_goal=is_a_goal(run.intent.goal),
+        skipped={node.name for node in run.having("skipped")},
+        failed_before=run.failed_criteria,
+    )
     report = RunReport(
         run_id=run.run_id,
         status=run.status,
-        verified=run.status == "succeeded" and "passed" in outcomes,
+        verified=run.status == "succeeded" and not verdict.bars,
         goal=run.intent.goal,
-        plan=_with_subplans(run),
+        plan=plan,
         workspace=str(run.workspace),
         effects=run.effects,
         fingerprint=run.fingerprint,
@@ -21,6 +30,8 @@ def report_of(run: Run, *, at_work: bool) -> RunReport:
         steps={node.name: _with_items(node) for node in _steps_of(run)},
         files=list(run.files.values()),
         checks=run.checks,
+        not_checked=verdict.not_checked if run.status in ("awaiting_approval", "succeeded") else [],
+        previews=run.previews if run.status == "awaiting_approval" else {},
         replans=list(run.replans),
         interrupted=run.status == "running" and not at_work,
         error=run.standing.data.get("error"),

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from second_brain.config import Settings
 from second_brain.contracts import CouncilResponse, NotePage, PlannerResponse, QueryResult, SavedNote, Source
-from second_brain.contracts.tasks import ExecutionPlan, RunStatus
+from second_brain.contracts.tasks import RunStatus
 from second_brain.errors import BrainError, InvalidInputError
 from second_brain.llm.retries import ModelOutageError
 from second_brain.services.journal import Journal
@@ -16,7 +16,6 @@ from second_brain.tasks.running.attempts import checks_of, cut_off, failed_check
 from second_brain.tasks.running.cancelling import wind_up
 from second_brain.tasks.running.drafting import Drafting, subplan_intent
 from second_brain.tasks.running.ledger import Ledger
-from second_brain.tasks.running.nodes import Node
 from second_brain.tasks.running.record import ROOT, Entry
 from second_brain.tasks.running.scheduler import Scheduler
 from second_brain.tasks.running.stopping import unless_stopped
@@ -36,7 +35,7 @@ class Runner:
         self._scope = access.for_models(self._run.scope)
         self._withheld = not access.may_show(self._run, self._scope)
         self._model = None if self._withheld else access.model()
-        self.drafting = Drafting(settings, journal, access, self._scope, self._model, self._cite)
+        self.drafting = Drafting(settings, journal, access, self._scope, self._model, self._cite, self._cite_queried)
 
     def refuse_a_leak(self) -> None:
         if self._withheld and self._run.effects.uses_model:
@@ -64,6 +63,7 @@ class Runner:
             self.toolbox(),
             self.drafting,
             self._settings,
+            select=self._query,
             scratch=storage.scratch(run.run_id),
             stop=self.stop,
             host=host,
@@ -94,34 +94,39 @@ class Runner:
         if unknown := [node.name for node in run.having("unknown")]:
             return _resting("decision_needed", "running", f"Say whether this cut-off call took effect: {unknown[0]}.")
         if failure := run.first_failure():
-            return self._after(failure, scheduler, host=host)
-        checks = checks_of(run, ROOT)
-        problem = failed_checks(checks)
-        entry = _resting("failed", "failed", problem) if problem else Entry(kind="succeeded", status="succeeded")
-        entry.data["checks"] = [check.model_dump() for check in checks]
-        return entry
+            return self._after(f"Step {failure.name} failed: {failure.report.error}", scheduler, host=host)
+        checks = checks_of(run, ROOT, self._query)
+        recorded = {"checks": [check.model_dump() for check in checks]}
+        if not (problem := failed_checks(checks)):
+            return Entry(kind="succeeded", status="succeeded", data=recorded)
+        self._ledger.add(Entry(kind="check_failed", detail=problem, data=recorded))
+        return self._after(problem, scheduler, host=host)
 
-    def _after(self, failure: Node, scheduler: Scheduler, *, host: bool) -> Entry:
-        run, cause, most = self._run, _cause(failure), self._settings.most_replans
+    def _after(self, cause: str, scheduler: Scheduler, *, host: bool) -> Entry:
+        run, most = self._run, self._settings.most_replans
         if len(run.replans) >= most:
             return _resting("failed", "failed", f"{cause} (most_replans is {most})" if most else cause)
         if self.drafting.has_model:
             try:
-                plan = unless_stopped(lambda: self.drafting.replan(run, failure), scheduler.is_stopped)
+                tried = unless_stopped(lambda: self.drafting.replan(run), scheduler.is_stopped)
             except ModelOutageError as error:
                 return _paused(f"{cause} It could not be replanned: {error}")
             except (BrainError, ValueError) as error:
                 return _resting("failed", "failed", f"{cause} It could not be replanned: {error}")
-            return replanned(failure, plan)
+            return Entry(kind="replanned", detail=cause, data=tried.as_recorded())
         if not host:
             return _resting("failed", "failed", cause)
         entry = _resting("draft_needed", "awaiting_replan", cause)
-        entry.data["brief"] = self.drafting.replan_brief(run, failure)
+        entry.data["brief"] = self.drafting.replan_brief(run)
         return entry
 
     def _cite(self, paths: Iterable[str]) -> None:
         if new := sorted(set(paths) - self._run.cited):
             self._ledger.add(Entry(kind="notes_read", detail=", ".join(new), data={"cited": new}))
+
+    def _cite_queried(self, paths: Iterable[str]) -> None:
+        if new := sorted(set(paths) - self._run.queried):
+            self._ledger.add(Entry(kind="notes_queried", detail=f"{len(new):,} notes", data={"queried": new}))
 
     def _cite_sources(self, sources: Iterable[Source | None]) -> None:
         self._cite(source.path for source in sources if source and source.path)
@@ -133,8 +138,7 @@ class Runner:
 
     def _query(self, sql: str) -> QueryResult:
         result = self._access.query(self._scope, sql)
-        if new := sorted(set(self._access.notes_behind(self._scope, sql)) - self._run.queried):
-            self._ledger.add(Entry(kind="notes_queried", detail=f"{len(new):,} notes", data={"queried": new}))
+        self._cite_queried(self._access.notes_behind(self._scope, sql))
         return result
 
     def _read_note(self, name: str, heading: str | None) -> NotePage:
@@ -150,14 +154,6 @@ class Runner:
     def _remember(self, text: str, title: str | None) -> SavedNote:
         is_public = self._access.sees_what_was_read(self._run, replace(self._run.scope, private=False))
         return self._access.remember(text, title, not is_public)
-
-
-def replanned(failure: Node, plan: ExecutionPlan) -> Entry:
-    return Entry(kind="replanned", detail=_cause(failure), data={"plan": plan.model_dump(mode="json")})
-
-
-def _cause(failure: Node) -> str:
-    return f"Step {failure.name} failed: {failure.report.error}"
 
 
 def _paused(outage: str) -> Entry:

@@ -10,7 +10,7 @@ from typing import Any
 
 from second_brain.config import Settings
 from second_brain.contracts.tasks import RunReport, StepStatus
-from second_brain.errors import InvalidInputError, NotFoundError
+from second_brain.errors import GoalDeclinedError, InvalidInputError, NotFoundError
 from second_brain.services.journal import Journal
 from second_brain.services.unreadable import UnreadableEntryError
 from second_brain.tasks.plans.effects import effects_of, widening
@@ -21,7 +21,7 @@ from second_brain.tasks.running.ledger import Ledger, no_such_run
 from second_brain.tasks.running.proposals import Proposals
 from second_brain.tasks.running.record import ENDED, Entry, Run, step_entry
 from second_brain.tasks.running.report import report_of
-from second_brain.tasks.running.runner import Runner, replanned
+from second_brain.tasks.running.runner import Runner
 from second_brain.tasks.running.storage import RunStorage
 from second_brain.tasks.running.workspaces import make_workspace
 from second_brain.tasks.tools.files import discard_drafts
@@ -112,17 +112,11 @@ class Runs:
         run, asked = ledger.run, ledger.run.standing
         if run.status != "awaiting_replan":
             raise InvalidInputError(f"This run is not awaiting a replan: its status is {run.status}.")
-        drafting = self._runner(ledger).drafting
-        if asked.step_id:
-            plan = drafting.plan(subplan_intent(run, run.nodes[asked.step_id]), draft)
-            entry = Entry(kind="subplanned", step_id=asked.step_id, data={"plan": plan.model_dump(mode="json")})
-        else:
-            failure = run.first_failure()
-            assert failure is not None
-            plan = drafting.replan(run, failure, draft)
-            entry = replanned(failure, plan)
-        assert run.agreed is not None
-        entry.status = "awaiting_approval" if widening(effects_of(plan), run.agreed) else "running"
+        try:
+            entry = self._redrafted(ledger, draft)
+        except GoalDeclinedError as declined:
+            error = f"{asked.detail} {declined}".strip()
+            entry = Entry(kind="failed", status="failed", detail=error, data={"error": error})
 
         def unless_changed(now: Run) -> Entry:
             if now.standing is not asked:
@@ -173,6 +167,18 @@ class Runs:
 
     def _runner(self, ledger: Ledger) -> Runner:
         return Runner(ledger, self._settings, self._journal, self._access)
+
+    def _redrafted(self, ledger: Ledger, draft: Mapping[str, Any]) -> Entry:
+        run, asked, drafting = ledger.run, ledger.run.standing, self._runner(ledger).drafting
+        if asked.step_id:
+            tried = drafting.checked(subplan_intent(run, run.nodes[asked.step_id]), draft, host=True, repair=True)
+            entry = Entry(kind="subplanned", step_id=asked.step_id, data=tried.as_recorded())
+        else:
+            tried = drafting.replan(run, draft)
+            entry = Entry(kind="replanned", detail=asked.detail, data=tried.as_recorded())
+        assert run.agreed is not None
+        entry.status = "awaiting_approval" if widening(effects_of(tried.plan), run.agreed) else "running"
+        return entry
 
     def _can_go_on(self, run: Run) -> bool:
         if run.status == "awaiting_replan":

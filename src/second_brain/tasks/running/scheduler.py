@@ -13,6 +13,7 @@ from second_brain.contracts.tasks import Step, ToolType
 from second_brain.errors import BrainError
 from second_brain.llm.chat_model import NO_MODEL
 from second_brain.llm.retries import ModelOutageError
+from second_brain.tasks.plans.criteria import Select
 from second_brain.tasks.running.attempts import (
     attempt_at,
     checked_output,
@@ -47,6 +48,7 @@ class Scheduler:
         drafting: Drafting,
         settings: Settings,
         *,
+        select: Select,
         scratch: Path,
         stop: threading.Event,
         host: bool,
@@ -58,6 +60,7 @@ class Scheduler:
         self._toolbox = toolbox
         self._drafting = drafting
         self._settings = settings
+        self._select = select
         self._scratch = scratch
         self._stop = stop
         self._host = host
@@ -207,7 +210,7 @@ class Scheduler:
         if inner := self._run.first_failure(node.name):
             done = f" These had succeeded: {', '.join(outputs)}." if outputs else ""
             return failed(f"Its step {inner.step.step_id} failed: {inner.report.error}{done}")
-        if problem := failed_checks(checks_of(self._run, node.name)):
+        if problem := failed_checks(checks_of(self._run, node.name, self._select)):
             return failed(problem)
         return checked_output(node.step, outputs)
 

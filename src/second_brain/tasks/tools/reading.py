@@ -3,7 +3,7 @@
 from typing import Any
 
 from second_brain.contracts import NotePage, PlannerResponse, QueryResult
-from second_brain.tasks.tools.values import MOST_OUTPUT
+from second_brain.tasks.tools.values import MOST_OUTPUT, tidied
 
 # A reply is given from 0.6 on, where a person reads it. Nobody reads a step's before it is built on.
 _SURE_CONFIDENCE = 0.8
@@ -24,7 +24,8 @@ def research_output(reply: PlannerResponse) -> dict[str, Any]:
 
 
 def query_output(result: QueryResult) -> dict[str, Any]:
-    return result.model_dump(mode="json")
+    rows = [{name: tidied(cell) for name, cell in row.items()} for row in result.rows]
+    return result.model_dump(mode="json") | {"rows": rows}
 
 
 def note_output(note: NotePage) -> dict[str, Any]:

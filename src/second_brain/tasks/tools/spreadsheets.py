@@ -9,6 +9,7 @@ from second_brain.querying.csv_text import csv_lines, with_inert_cells
 from second_brain.tasks.plans.references import as_text
 from second_brain.tasks.plans.tool_inputs import is_query_output
 from second_brain.tasks.tools.context import StepFailedError
+from second_brain.tasks.tools.values import tidied
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _LONGEST_HEADER = 100_000
@@ -55,7 +56,7 @@ def _table(content: Any) -> tuple[list[str], list[Any]]:
 
 
 def _cell(value: Any) -> Any:
-    return as_text(value) if isinstance(value, bool | list | Mapping) else value
+    return as_text(value) if isinstance(value, bool | list | Mapping) else tidied(value)
 
 
 def _edges_of(file: Path) -> tuple[str, bool]:

@@ -19,6 +19,11 @@ def check_printed(printed: bytes | bytearray) -> None:
         raise StepFailedError(f"The code printed more than the limit of {MOST_OUTPUT:,} bytes.")
 
 
+def tidied(cell: Any) -> Any:
+    """Without the last digits of a float, which make a sum of 61.1 and 2.2 into 63.300000000000004."""
+    return float(f"{cell:.14g}") if isinstance(cell, float) and not cell.is_integer() else cell
+
+
 def as_json(value: Any) -> Any:
     """Size is counted on the way, since a small value that holds one list many times over is huge as JSON."""
     room = MOST_OUTPUT
