@@ -12,7 +12,7 @@ def for_hosts(schema: Schema, definitions: Schema | None = None) -> Schema:
     known = schema.get("$defs", {}) if definitions is None else definitions
     if "$ref" in schema:
         schema = known[schema["$ref"].rpartition("/")[2]] | schema
-    plain = {"enum": [schema["const"]]} if "const" in schema else {}
+    plain: Schema = {"enum": [schema["const"]]} if "const" in schema else {}
     for key, value in schema.items():
         if key == "properties":
             plain[key] = {name: for_hosts(part, known) for name, part in value.items()}
