@@ -268,15 +268,21 @@ class Brain(Planning, Querying):
         return session
 
     def save_council(self, session_id: str) -> SavedNote:
-        """Save a council's answer as a note. It is private if any note that the council saw is."""
-        from second_brain.council.display import note_markdown
+        """Save a council's answer as a note, once. It supersedes any earlier one on the same request.
+
+        It is private if any note that the council saw is.
+        """
+        from second_brain.council.saving import TAG, save_decision
 
         session = self.council_session(session_id)
         public = self._parts.visibility(replace(self._library.scope, private=False))
         private = not all(map(public, session.quoted_paths()))
-        return self._library.remember(
-            note_markdown(session), session.request, ["council"], generated=True, private=private
-        )
+
+        def write(text: str, title: str, properties: Mapping[str, object]) -> SavedNote:
+            return self._library.remember(text, title, [TAG], generated=True, private=private, properties=properties)
+
+        with self._library.fresh(None):
+            return save_decision(session, self._parts.tables(self._library.scope), write)
 
     def history(self, limit: int | None = None, *, kind: str | None = None, search: str = "") -> list[HistoryEntry]:
         """Conversations, councils and runs, or those of one kind. The most recently active first.

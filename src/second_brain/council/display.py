@@ -15,6 +15,7 @@ from second_brain.contracts.council import (
 )
 from second_brain.council.engine import open_questions, participants
 from second_brain.errors import InvalidInputError
+from second_brain.index.decisions import DEBATE
 from second_brain.language.markup import inert, one_line
 from second_brain.recall.citation import place_of
 
@@ -34,10 +35,7 @@ _EXCERPT_CHARACTERS = 220
 
 def session_markdown(session: ConversationSession, exchanges: Sequence[Exchange], *, whole: bool) -> str:
     """`exchanges` are those to show. `whole` adds what was settled before the debate."""
-    parts = [seating_markdown(session)] if whole else []
-    if whole and session.answers:
-        asked = {question.id: question.text for question in session.questions}
-        parts.append(_listed("Your answers", (inert(f"{asked[a.question_id]} {a.text}") for a in session.answers)))
+    parts = [seating_markdown(session), _answers(session)] if whole else []
     discussion = session.discussion
     if open_questions(session):
         just_settled = session.turns[-1].data.get("questions", [])
@@ -97,10 +95,31 @@ def answer_markdown(session: ConversationSession, also_shown: Sequence[Exchange]
     discussion = session.discussion
     assert discussion is not None
     assert discussion.final_answer is not None
-    assert discussion.stop_reason is not None
     answer = discussion.final_answer
     if not answer.debated:
         return _evidence_alone(session, discussion, answer)
+    return _joined([f"## Recommendation\n\n{inert(answer.recommendation)}", _grounds(discussion, answer, also_shown)])
+
+
+def note_markdown(session: ConversationSession) -> str:
+    """The decision comes first and alone, so that it is what a question about it is shown.
+
+    Raises InvalidInputError unless a debate has ended in an answer.
+    """
+    discussion = session.discussion
+    if discussion is None or (answer := discussion.final_answer) is None or not answer.debated:
+        raise InvalidInputError("This council has no answer to save.")
+    sections = {
+        "Next steps": "\n".join(f"{at}. {inert(step)}" for at, step in enumerate(answer.next_steps, 1)),
+        "Asked": _joined([inert(session.request), _answers(session)]),
+        DEBATE: _grounds(discussion, answer.model_copy(update={"next_steps": []})),
+    }
+    headed = (f"## {heading}\n\n{text}" for heading, text in sections.items() if text)
+    return _joined([f"The council decided: {inert(answer.recommendation)}", *headed])
+
+
+def _grounds(discussion: CouncilDiscussion, answer: FinalAnswer, also_shown: Sequence[Exchange] = ()) -> str:
+    assert discussion.stop_reason is not None
     dissent = [f"{_position(exchange)} {inert(exchange.argument)}" for exchange in answer.dissent]
     cited = [*answer.citations, *(c for exchange in [*answer.dissent, *also_shown] for c in exchange.citations)]
     failed = sorted({exchange.persona for exchange in discussion.exchanges if exchange.error})
@@ -110,7 +129,6 @@ def answer_markdown(session: ConversationSession, also_shown: Sequence[Exchange]
     footer += f" {HOST_CAVEAT}" * ("host" in discussion.drivers)
     return _joined(
         [
-            f"## Recommendation\n\n{inert(answer.recommendation)}",
             f"**Agreeing:** {inert(', '.join(answer.agreeing)) or 'nobody'}",
             _listed("Trade-offs", (f"{inert(t.tension)} → {inert(t.resolution)}" for t in answer.trade_offs)),
             _listed("Dissent", dissent) or "**Dissent:** none",
@@ -122,12 +140,9 @@ def answer_markdown(session: ConversationSession, also_shown: Sequence[Exchange]
     )
 
 
-def note_markdown(session: ConversationSession) -> str:
-    """Raises InvalidInputError unless a debate has ended in an answer."""
-    answer = session.discussion.final_answer if session.discussion else None
-    if answer is None or not answer.debated:
-        raise InvalidInputError("This council has no answer to save.")
-    return _joined([f"The council was asked: {inert(session.request)}", answer_markdown(session)])
+def _answers(session: ConversationSession) -> str:
+    asked = {question.id: question.text for question in session.questions}
+    return _listed("Your answers", (inert(f"{asked[a.question_id]} {a.text}") for a in session.answers))
 
 
 def _position(exchange: Exchange) -> str:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
 from itertools import count
@@ -33,13 +34,22 @@ def checked_title(text: str, title: str | None) -> str:
 
 
 def write_note(
-    inbox: Path, home: Path, text: str, title: str | None, tags: list[str], *, generated: bool, private: bool = False
+    inbox: Path,
+    home: Path,
+    text: str,
+    title: str | None,
+    tags: list[str],
+    *,
+    generated: bool,
+    private: bool = False,
+    properties: Mapping[str, object] = {},
 ) -> SavedNote:
     """Raises InvalidInputError for empty or huge text, and StorageError if the inbox cannot be written."""
     title = checked_title(text, title)
     # JSON is valid YAML, so nothing in a title can become another property.
     lines = [f"title: {json.dumps(title, ensure_ascii=False)}", f"date: {date.today()}"]
     lines += [f"tags: {json.dumps(list(map(tag_name, tags)), ensure_ascii=False)}"] * bool(tags)
+    lines += [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in properties.items() if value]
     lines += ["generated: true"] * generated + ["private: true"] * private
     content = "\n".join(["---", *lines, "---", "", text.strip(), ""]).encode(errors="replace")
     words, encoding = " ".join(re.sub(r"[^\w\s'-]", " ", title).split()), sys.getfilesystemencoding()

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -142,14 +142,30 @@ class Library:
         return self._report(Changes(removed=max(removed)))
 
     def remember(
-        self, text: str, title: str | None, tags: list[str], *, generated: bool, private: bool = False
+        self,
+        text: str,
+        title: str | None,
+        tags: list[str],
+        *,
+        generated: bool,
+        private: bool = False,
+        properties: Mapping[str, object] = {},
     ) -> SavedNote:
         from second_brain.indexing.inbox import write_note
 
         if not self.scope.allows(self._inbox):
             raise InvalidInputError("The inbox is among the excluded folders, so nothing can be remembered here.")
         self._confirm_scope(self.scope)
-        saved = write_note(self._inbox, self._settings.home, text, title, tags, generated=generated, private=private)
+        saved = write_note(
+            self._inbox,
+            self._settings.home,
+            text,
+            title,
+            tags,
+            generated=generated,
+            private=private,
+            properties=properties,
+        )
         path = Path(saved.path)
         self._registry.add_remembered(path)
         self._indexer.catch_up([path])

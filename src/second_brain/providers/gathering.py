@@ -24,6 +24,7 @@ from second_brain.index.conditions import (
     within_filters,
     within_scope,
 )
+from second_brain.index.decisions import superseded
 from second_brain.index.embedders import EmbedderChoice
 from second_brain.index.facts import FactReader
 from second_brain.index.freshness import WAITING, Freshness
@@ -153,6 +154,9 @@ class IndexProvider(ABC, Generic[T]):
                     # A server failed half-way. It now rests, so this time keywords are used alone.
                     result.notices, result.embedder = notices, None
                     found = self._gather(db, query, condition, view, result)
+                # What was decided at some time may have been revised since.
+                old = () if query.period else superseded(db, {e.hit.note for e in found if e.hit.generated})
+                found = [entry for entry in found if entry.hit.note not in old]
             else:
                 found = [_found(row, self.name) for row in self._first_passages(db, condition, query.limit)]
             stale = self._resolve_references(db, [entry.hit for entry in found])

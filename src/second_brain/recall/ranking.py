@@ -9,6 +9,7 @@ from datetime import timedelta
 from second_brain.contracts import FollowUp
 from second_brain.encoders.embedder import MULTILINGUAL_EMBEDDER
 from second_brain.encoders.reranker import Verdict
+from second_brain.index.decisions import DEBATE
 from second_brain.language.periods import WRITTEN_LATER_DAYS, Period
 from second_brain.language.terms import fold, terms
 from second_brain.notes.formats import CODE_EXTENSIONS
@@ -19,8 +20,7 @@ from second_brain.recall.reading.match import FIRST_PERSON, Match
 from second_brain.recall.settings import WIDE, Cascade, Ranking
 
 # A list of links mentions everything and says nothing, and front matter is mostly its title.
-_PENALTIES = {"links": 0.8, "properties": 0.25}
-_SOURCE_FILE_PENALTY = 0.5
+_PENALTIES = {"links": 0.8, "properties": 0.25, "source": 0.5, "debate": 0.8}
 _READ_FOR_SPEAKERS = 16
 _READ_FOR_SENTENCES = 6
 _ANOTHER_SUBJECT = 0.6
@@ -95,9 +95,10 @@ def fuse(hits: Sequence[Hit], match: Match, weights: Ranking, embedder: str | No
 
 
 def _penalty(hit: Hit) -> float:
-    """A note that says as much as a file of source code comes before it."""
+    """A note that says as much as a file of source code comes before it, and a decision before its dissent."""
     is_source = hit.kind == "code" and os.path.splitext(hit.path or "")[1].lower() in CODE_EXTENSIONS
-    return _SOURCE_FILE_PENALTY if is_source else _PENALTIES.get(hit.kind, 0)
+    kind = "source" if is_source else "debate" if hit.generated and hit.heading == DEBATE else hit.kind
+    return _PENALTIES.get(kind, 0)
 
 
 def _subjects(hits: Sequence[Hit], meaning: float) -> dict[str, float]:
