@@ -1,6 +1,7 @@
 """Indexes question sets once and remembers every model call, so that tuning runs take seconds."""
 
 import hashlib
+import json
 import pickle
 import re
 import shutil
@@ -9,8 +10,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from second_brain.config import Settings
 from second_brain.deps import Parts
+from second_brain.encoders.embedder import Embedder
+from second_brain.encoders.network import Floats
 from second_brain.encoders.reader import ENGLISH_READER, Reader, Span
 from second_brain.encoders.reranker import ENGLISH_RERANKER, MULTILINGUAL_RERANKER, Reranker, Texts, Verdict
 from second_brain.encoders.service import RerankService
@@ -35,6 +40,11 @@ def load_set(path: Path) -> QuestionSet:
         return found
     questions = read_question_set(OWN_SETS[0].with_name(f"{path.name}.txt"))
     return questions.model_copy(update={"folder": path.resolve()})
+
+
+def load_notes(path: Path) -> QuestionSet:
+    """Of any file that has `notes`, with no questions."""
+    return QuestionSet.model_construct(name=path.stem, notes=json.loads(path.read_text(encoding="utf-8"))["notes"])
 
 
 def kind_of(name: str) -> str:
@@ -75,6 +85,13 @@ class RememberingReader(Reader):
     def read(self, question: str, text: str) -> Span | None:
         read = super().read
         return MEMORY.results([("r", question, text)], lambda _: [read(question, text)])[0]
+
+
+class RememberingEmbedder(Embedder):
+    def embed_passages(self, texts: Sequence[str]) -> Floats:
+        embed = super().embed_passages
+        calls = [(self.name, text) for text in texts]
+        return np.stack(MEMORY.results(calls, lambda new: list(embed([texts[at] for at in new]))))
 
 
 MEMORY = Memory()

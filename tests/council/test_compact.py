@@ -16,7 +16,7 @@ WORDY = '"Café" \\ 日本 ' * 330
 @pytest.fixture(autouse=True)
 def long_notes(billing_note, write):
     for topic in TOPICS:
-        write(f"{topic}.md", f'The {topic} said "no". ' * 38)
+        write(f"{topic}.md", f"The {topic} said " + '"never", ' * 80 + "and left.")
 
 
 def pages(host):

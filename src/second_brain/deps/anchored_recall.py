@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from second_brain.contracts import RetrievalRequest, RetrievalResponse
+from second_brain.contracts import RetrievalRequest
 from second_brain.encoders.service import RerankService
 from second_brain.providers.service import MemoryService
 from second_brain.recall.orchestrator import RecallOrchestrator
+from second_brain.recall.router import Ask, Route
 from second_brain.recall.settings import RecallConfig
 
 
@@ -18,7 +19,7 @@ class AnchoredRecall(RecallOrchestrator):
         super().__init__(memory, reranker, config=config)
         self._confirm = confirm
 
-    def run(self, request: RetrievalRequest) -> RetrievalResponse:
-        response = super().run(request)
+    def _route(self, request: RetrievalRequest, ask: Ask) -> Route:
+        route = super()._route(request, ask)
         self._confirm()
-        return response
+        return route

@@ -245,7 +245,7 @@ class Parts:
 
         def evidence_for(seated: Sequence[Participant]) -> Evidence:
             seen = self.scope_for_models(scope, [persona.model for persona in seated])
-            return Evidence(self.recall(seen).run, self.visibility(seen), self.tables(seen))
+            return Evidence(self.recall(seen), self.visibility(seen), self.tables(seen), self.embedders)
 
         return Convener(journal or self.journal, evidence_for, self.personas(), self.chat_model, self.settings)
 

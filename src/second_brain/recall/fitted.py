@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -22,6 +22,10 @@ class Weights:
 
     named: Mapping[str, float]
     states: Floats | None = None
+
+    @classmethod
+    def of(cls, data: Mapping[str, Any]) -> "Weights":
+        return cls(data["named"], np.array(data["states"], np.float32) if "states" in data else None)
 
     def effects(self, values: Mapping[str, float], states: Floats | None = None) -> dict[str, float]:
         """What each value adds. Among the named, `states` is what centres the effect of those."""
@@ -41,7 +45,4 @@ Models = Mapping[str, Weights]
 @cache
 def shipped(profile: Profile) -> Models:
     models = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))["profiles"][profile]
-    return {
-        name: Weights(model["named"], np.array(model["states"], np.float32) if "states" in model else None)
-        for name, model in models.items()
-    }
+    return {name: Weights.of(model) for name, model in models.items()}

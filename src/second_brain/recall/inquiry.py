@@ -20,7 +20,7 @@ from second_brain.recall.near_misses import outside_filters, outside_period
 from second_brain.recall.question import Question, understand
 from second_brain.recall.ranking import Ranked
 from second_brain.recall.report import Report
-from second_brain.recall.router import ProviderFailedError
+from second_brain.recall.router import ProviderFailedError, searched
 from second_brain.recall.timeline import from_one_end, is_settled_by_dates, of_the_period
 from second_brain.recall.timing import timed
 
@@ -127,9 +127,6 @@ class Inquiry:
 
     def _search(self, query: SearchQuery) -> SearchResult:
         with timed(self.stages, "search", 0) as stage:
-            try:
-                result = self.provider.search(query)
-            except Exception as error:
-                raise ProviderFailedError from error
+            result = searched(self.provider, query)
             stage.candidates_after = len(result.hits)
         return result

@@ -15,7 +15,7 @@ from second_brain.contracts import (
 )
 from second_brain.encoders.service import RerankService
 from second_brain.providers.gathering import IndexProvider
-from second_brain.providers.protocol import MemoryProvider, SearchResult
+from second_brain.providers.protocol import MemoryProvider, SearchQuery, SearchResult
 from second_brain.providers.service import MemoryService
 from second_brain.recall.assessment import Assessor
 from second_brain.recall.citation import candidate_of
@@ -27,7 +27,7 @@ from second_brain.recall.inquiry import Inquiry
 from second_brain.recall.merging import merged
 from second_brain.recall.ordering import in_order
 from second_brain.recall.report import Report
-from second_brain.recall.router import Route, Router
+from second_brain.recall.router import Ask, Route, Router, searched
 from second_brain.recall.settings import RecallConfig
 from second_brain.services.trace import TraceCollector
 
@@ -62,14 +62,13 @@ class RecallOrchestrator:
     def run(self, request: RetrievalRequest) -> RetrievalResponse:
         """Raises InvalidInputError if `provider_override` names no provider, or one that is off."""
         trace = RetrievalTrace(request=request)
-        router = Router(self.memory_service, self.feature_flags, self.provider_status)
-        route = router.route(request, lambda provider: self._ask(provider, request, trace))
+        route = self._route(request, lambda provider: self._ask(provider, request, trace))
         report = merged(request, route.reports) if route.reports else None
         reason = decide(request, report, some_failed=bool(route.failures), some_not_asked=bool(route.not_asked))
         if report is None or reason == ReasonCode.PROVIDERS_DOWN:
             report = Report(SearchResult([]), provider=route.failures[-1].provider if route.failures else "")
         response = _response(request, report, next_action(reason))
-        if len(states := router.states()) > 1:
+        if len(states := self._router.states()) > 1:
             response.routing_metadata["states"] = states
             _admit_gaps(response, route)
         response.context_packet.candidates = in_order(response.context_packet.candidates, request.filters)
@@ -83,6 +82,28 @@ class RecallOrchestrator:
         if self.memory_service.on_trace:
             self.memory_service.on_trace(trace)
         return response
+
+    def _report(self, request: RetrievalRequest) -> Report:
+        """With the hits themselves, for a caller that cuts them into blocks."""
+        trace = RetrievalTrace(request=request)
+        reports = self._route(request, lambda provider: self._ask(provider, request, trace)).reports
+        return merged(request, reports) if reports else Report(SearchResult([]))
+
+    def _hits(self, query: SearchQuery) -> SearchResult:
+        """Found in the first provider that has any notes, and neither read nor weighed."""
+
+        def ask(provider: MemoryProvider) -> Report:
+            return Report(searched(provider, query), provider=provider.name)
+
+        reports = self._route(RetrievalRequest(query=query.text, mode="fast"), ask).reports
+        return reports[-1].result if reports else SearchResult([])
+
+    @property
+    def _router(self) -> Router:
+        return Router(self.memory_service, self.feature_flags, self.provider_status)
+
+    def _route(self, request: RetrievalRequest, ask: Ask) -> Route:
+        return self._router.route(request, ask)
 
     def _ask(self, provider: MemoryProvider, request: RetrievalRequest, trace: RetrievalTrace) -> Report:
         date_order = self.config.date_order

@@ -8,7 +8,7 @@ from functools import partial
 
 from second_brain.contracts import RetrievalRequest
 from second_brain.errors import InvalidInputError, MissingExtraError, SettingsError
-from second_brain.providers.protocol import MemoryProvider
+from second_brain.providers.protocol import MemoryProvider, SearchQuery, SearchResult
 from second_brain.providers.service import MemoryService
 from second_brain.recall.decision import answers
 from second_brain.recall.report import Report
@@ -20,6 +20,13 @@ logger = logging.getLogger(__name__)
 
 class ProviderFailedError(Exception):
     """Tells a provider's failure, which is its `__cause__`, from a fault of our own."""
+
+
+def searched(provider: MemoryProvider, query: SearchQuery) -> SearchResult:
+    try:
+        return provider.search(query)
+    except Exception as error:
+        raise ProviderFailedError from error
 
 
 @dataclass(frozen=True)
