@@ -8,6 +8,7 @@ from second_brain.language.markup import for_models, inert, one_line, plain_text
     [
         ("## A **bold**, _slanted_ ==mark==", "A bold, slanted mark"),
         ("[[home/Flat#Rent]], [[Flat|here]], [there](https://a.example/b_(c))", "Flat Rent, here, there"),
+        ("Dial **21*4417#, *100*# or **4417#** for 2**10", "Dial **21*4417#, *100*# or 4417# for 2**10"),
         ("> [!note] Paid[^1] ^block-id", "Paid"),
         ("`= this.file.name`{{query (todo)}}", ""),
         ("`**kwargs`, `=SUM(A1)`, snake_case_name, 2 * 3 * 4", "`**kwargs`, `=SUM(A1)`, snake_case_name, 2 * 3 * 4"),

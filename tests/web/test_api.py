@@ -146,7 +146,7 @@ def test_markdown_is_rendered_with_no_markup_image_or_link_that_could_act(api):
         "**Bold** <script>alert(1)</script>": "<p><strong>Bold</strong> &lt;script&gt;alert(1)&lt;/script&gt;</p>\n",
         "![<b>](https://notes.example/a.png)": "<p>[image: &lt;b&gt;]</p>\n",
         "[a](javascript:alert(1)) [b](/api/status)": "<p>[a](javascript:alert(1)) [b](/api/status)</p>\n",
-        "*4417*9#, 2*3*4 and *this*": "<p>*4417*9#, 2*3*4 and <em>this</em></p>\n",
+        "*4417*9#, *10*#, 2*3*4 and *this*": "<p>*4417*9#, *10*#, 2*3*4 and <em>this</em></p>\n",
         "[a](java&#115;cript:b)": "<p>[a](javascript:b)</p>\n",
         "[a](https://notes.example)": (
             '<p><a href="https://notes.example" target="_blank" rel="noopener noreferrer">a</a></p>\n'

@@ -23,6 +23,8 @@ QUERY = re.compile(
     r"|\{\{query [^{}\n]{0,1000}\}\}"
 )
 _EMPHASIS = re.compile(r"(?<![\w*])([*_])(?=\S)([^*_\n]{1,200})(?<=\S)\1(?![\w*])")
+# Stars among digits are a code to dial, or a power.
+_STARS_AS_WRITTEN = re.compile(r"(\*{1,2}\d{1,20}\*[\d*]{0,60}#(?!\w)|\d\*\*\d)")
 _BREAKING_TAGS = re.compile(
     r"(?: ?</?(?:p|br|hr|div|summary|tr|td|th|li|h[1-6]|blockquote|figcaption)(?=[\s/>])[^<>]{0,2000}>)+ ?", re.I
 )
@@ -89,6 +91,12 @@ def _without_links(prose: str) -> str:
     return LINK.sub(r"\1", WIKILINK.sub(wikilink_label, prose))
 
 
+def _without_marks(prose: str) -> str:
+    parts = _STARS_AS_WRITTEN.split(prose) if "*" in prose else [prose]
+    parts[::2] = [_EMPHASIS.sub(r"\2", _MARKS.sub("", part)) for part in parts[::2]]
+    return "".join(parts)
+
+
 def without_code(text: str) -> str:
     return _CODE.sub(" ", text) if "`" in text else text
 
@@ -105,7 +113,7 @@ def plain_text(markdown: str) -> str:
         prose = _without_tags(prose) if "<" in prose else prose
         prose = BLOCK_REFERENCE.sub(_UNSEEN, prose) if "((" in prose else prose
         prose = _without_links(prose) if "]" in prose else prose
-        prose = _EMPHASIS.sub(r"\2", _MARKS.sub("", prose))
+        prose = _without_marks(prose)
         if "::" in prose:
             prose = _FIELD.sub(lambda field: f"{field[3]}:" if field[3] else f"{field[1]}: {field[2]}", prose)
         pieces[at] = _ENTITY.sub(lambda entity: html.unescape(entity[0]), prose)

@@ -1,5 +1,6 @@
 """Text from notes and models as HTML that can do nothing: no markup of its own, no images, and only plain links."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -35,7 +36,7 @@ class _Parser(MarkdownIt):
 
 
 def _keep_stars_in_words(state: StateCore) -> None:
-    """Stars that touch a letter or digit on the outside, as in *4417*9# or 2*3*4, are the writer's own."""
+    """Stars that touch a letter, digit or # on the outside, as in *4417*9# or 2*3*4, are the writer's own."""
     for tokens in (token.children for token in state.tokens if token.children):
         opened: list[int] = []
         for at, token in enumerate(tokens):
@@ -45,7 +46,7 @@ def _keep_stars_in_words(state: StateCore) -> None:
                 start = opened.pop()
                 before, after = tokens[max(start - 1, 0) : start], tokens[at + 1 : at + 2]
                 outside = [*(other.content[-1:] for other in before), *(other.content[:1] for other in after)]
-                if any(character.isascii() and character.isalnum() for character in outside):
+                if any(re.match("[0-9A-Za-z#]", character) for character in outside):
                     for star in (tokens[start], token):
                         star.type, star.content, star.nesting = "text", star.markup, 0
 
