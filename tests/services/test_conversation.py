@@ -52,6 +52,11 @@ class TestEveryStore:
         assert store.get_or_create("mine").session_id == "mine"
         assert store.get_session("mine").turns == []
 
+    def test_sessions_are_listed_by_the_exact_start_of_their_id(self, store):
+        for session_id in ("a%", "a%b", "ab", "A%", "ba%"):
+            store.add_exchange(session_id, [said("one")])
+        assert {entry.id for entry in store.list_sessions(id_start="a%")} == {"a%", "a%b"}
+
     def test_a_known_id_gives_its_turns_in_order(self, store):
         created = store.get_or_create("a").created_at
         for text in ("one", "two", "three"):

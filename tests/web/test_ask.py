@@ -172,6 +172,7 @@ def test_the_welcome_moves_on_once_a_folder_is_added_here_or_in_a_terminal(
     page.keyboard.press("Enter")
     for each in (page, other):
         expect(each.get_by_text("Answers come from your 1 note")).to_be_visible()
+    expect(page.get_by_label("Question")).to_be_focused()
     expect(ask(page, "When does the lease end?")).to_contain_text(LEASE)
 
     page.get_by_role("link", name="Library").click()
@@ -234,3 +235,23 @@ def test_a_conversation_from_the_terminal_has_its_confidence_and_filters(flat, b
     expect(page.locator(".confidence b")).to_have_text(f"{reply.confidence:.0%}")
     expect(page.get_by_role("list", name="Asked with").locator("li")).to_have_text(["Folder: home", "Without: Lisbon"])
     expect(page.get_by_label("Folder")).to_have_value("home")
+
+
+def test_a_query_that_a_model_wrote_shows_its_result_and_its_words_as_text(
+    keywords_only, anthropic_server, brain, notes, write, serve, page
+):
+    write("spending.csv", "Date,Category,Amount\n2026-01-04,*pets*,150\n2026-02-09,food,-20\n")
+    sql = "SELECT Category, sum(Amount) * 2 AS twice FROM spending GROUP BY 1"
+    anthropic_server.queue({"sql": sql, "description": "Sum * 2 <b>each</b>."})
+    brain.add(notes)
+    brain.chat("What is the total variance of my quarterly outlay?", "variance")
+    server = serve()
+    page.goto(server.url)
+    page.goto(f"{server.origin}/#/ask/variance")
+    reply = page.locator(".reply")
+    expect(reply).to_contain_text("In its words: Sum * 2 <b>each</b>.")
+    expect(reply.locator("pre")).to_have_text(sql)
+    expect(reply.get_by_role("list", name="Chart").get_by_role("listitem")).to_have_text(["*pets*300", "food-40"])
+    expect(reply.get_by_role("region", name="Result").locator("td")).to_have_text(["*pets*", "300", "food", "-40"])
+    reply.get_by_role("button", name="Source 1").click()
+    expect(note_pane(page).locator("td")).to_contain_text(["*pets*"])

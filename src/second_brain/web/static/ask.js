@@ -17,12 +17,12 @@ const turnsOf = async (id) => (await get(`/api/conversations/${encodeURIComponen
 export async function show(main, { id, query, status, signal }) {
   let sessionId = id;
   const log = h("div", { class: "log", role: "log", "aria-label": "Conversation" });
-  const begun = new AbortController();
-  const opening = id ? null : welcome(status, AbortSignal.any([signal, begun.signal]));
   const progress = h("span", { class: "muted", role: "status" });
   const filters = filterMenu();
   const field = questionField();
   field.value = query.get("q") ?? field.value;
+  const begun = new AbortController();
+  const opening = id ? null : welcome(status, field, AbortSignal.any([signal, begun.signal]));
   const form = h("form", { onsubmit: submit }, field, h("button", { class: "primary" }, "Ask"));
 
   function submit(event) {
@@ -110,10 +110,16 @@ function newConversation() {
   return h("a", { class: "button quiet", href: "#/ask" }, "New conversation");
 }
 
-/** It follows the library until `signal` aborts, so it moves on once there are notes. */
-function welcome(status, signal) {
+/** It follows the library until `signal` aborts, so it moves on once there are notes, and hands the focus to `field`. */
+function welcome(status, field, signal) {
   const element = region({ class: "welcome stack" });
-  const draw = (latest) => element.update(latest.notes, () => (latest.notes ? invitation(latest) : firstSteps(latest)));
+
+  function draw(latest) {
+    const hadFocus = element.contains(document.activeElement);
+    element.update(latest.notes, () => (latest.notes ? invitation(latest) : firstSteps(latest)));
+    if (hadFocus && latest.notes) field.focus();
+  }
+
   draw(status);
   if (!status.notes) poll("/api/status", draw, signal);
   return element;

@@ -12,9 +12,10 @@ const LISTED = /^(?:- |… and [\d,]+ more\. Narrow)/;
 export async function computed(prose, computation, filters, words) {
   const { result, rows, sql, rows_sql: rowsSql } = computation;
   const lines = prose.split("\n");
-  const bars = barsOf(result, lines.filter((line) => line.startsWith("- ")));
+  // A query that a model wrote has a result, and no rows behind it.
+  const bars = barsOf(result, rowsSql ? lines.filter((line) => line.startsWith("- ")) : []);
   const listsRows = sql === rowsSql && rows.length > 0;
-  const listsResult = result.length > (bars ? MOST_BARS : 1) || (!rowsSql && result.length > 1);
+  const listsResult = result.length > (bars && rowsSql ? MOST_BARS : 1);
   const said = bars || listsRows || listsResult ? lines.filter((line) => !LISTED.test(line)) : lines;
   return [
     await words(said.join("\n")),
@@ -48,7 +49,9 @@ function chart(bars, description) {
 
 function table(rows, options) {
   const place = rows.every(({ path }) => typeof path === "string") ? rowLink : undefined;
-  return rowsTable(rows, { place, hidden: place ? ["path", "line"] : [], ...options });
+  // Of a task, the words and the dates matter most.
+  const isTask = "scheduled" in rows[0] && "heading" in rows[0];
+  return rowsTable(rows, { place, hidden: place ? ["path", "line", ...(isTask ? ["heading"] : [])] : [], ...options });
 }
 
 function usedRows({ rows, rows_sql: sql, row_count: total }, filters) {

@@ -1,7 +1,7 @@
 // How to get started, for whatever is still missing.
 
 import { post } from "./api.js";
-import { counted, h, message } from "./ui.js";
+import { counted, h, message, showError } from "./ui.js";
 
 function guide(title, ...steps) {
   const step = ([text, command]) => [h("p", {}, message(text)), command ? h("pre", {}, h("code", {}, command)) : null];
@@ -36,7 +36,9 @@ export function addFolderForm({ cannot_add: reason }) {
       field.value = "";
       say([added ? `Added ${counted(added, "note")}.` : "The folder is added, and is followed from now on.", ...notices].join(" "));
     } catch (error) {
-      say(error.message, "problem");
+      // The welcome may have moved on meanwhile.
+      if (outcome.isConnected) say(error.message, "problem");
+      else showError(error);
     } finally {
       field.readOnly = false;
     }
