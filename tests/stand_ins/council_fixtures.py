@@ -1,9 +1,11 @@
 """Fixtures for tests that hold councils with a chat model. A folder's conftest.py imports those that it needs."""
 
+import threading
+
 import pytest
 
 from second_brain import Brain
-from tests.stand_ins.council_script import NOTE, SEATS, Script
+from tests.stand_ins.council_script import NOTE, SEATS, Script, cycle_of
 
 
 @pytest.fixture
@@ -17,6 +19,21 @@ def billing_note(keywords_only, waits, write, monkeypatch):
 def remote_model(anthropic_server):
     anthropic_server.respond = Script()
     return anthropic_server
+
+
+@pytest.fixture
+def second_cycle(remote_model):
+    """Nobody speaks in the second cycle until this is set."""
+    release, script = threading.Event(), Script()
+
+    def respond(request):
+        if cycle_of(request) == 2:
+            release.wait(60)
+        return script(request)
+
+    remote_model.respond = respond
+    yield release
+    release.set()
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from second_brain import Brain
 from second_brain.web.server import PageServer
-from tests.stand_ins.council_fixtures import billing_note, remote_model  # noqa: F401
+from tests.stand_ins.council_fixtures import billing_note, council, remote_model, second_cycle  # noqa: F401
 
 DEADLINE_MILLISECONDS = 30_000
 
@@ -34,18 +34,18 @@ def origins():
     return set()
 
 
-def in_a_thread(stack, notes):
+def in_a_thread(stack, notes, port):
     server = PageServer(stack.enter_context(Brain(notes=notes)))
     urls = queue.SimpleQueue()
-    running = stack.enter_context(ThreadPoolExecutor(1)).submit(server.run_on, 0, urls.put)
+    running = stack.enter_context(ThreadPoolExecutor(1)).submit(server.run_on, port, urls.put)
     running.add_done_callback(lambda _: urls.put(None))
     stack.callback(running.result)
     stack.callback(server.handle_exit, signal.SIGTERM, None)
     return urls.get() or running.result(), None
 
 
-def in_a_process(stack, notes):
-    command = [sys.executable, "-m", "second_brain", "web", "--port", "0", "--json"]
+def in_a_process(stack, notes, port):
+    command = [sys.executable, "-m", "second_brain", "web", "--port", str(port), "--json"]
     process = stack.enter_context(subprocess.Popen(command + ["--notes", notes] * bool(notes), stdout=subprocess.PIPE))
     stack.callback(process.kill)
     return json.loads(process.stdout.readline())["url"], process
@@ -57,8 +57,8 @@ def serve(home, tmp_path, origins, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with ExitStack() as stack:
 
-        def serve(notes=None, *, own_process=False):
-            url, process = (in_a_process if own_process else in_a_thread)(stack, notes)
+        def serve(notes=None, *, own_process=False, port=0):
+            url, process = (in_a_process if own_process else in_a_thread)(stack, notes, port)
             origin, _, token = url.partition("/#token=")
             origins.add(origin)
             return Server(url, origin, token, process)

@@ -50,7 +50,7 @@ def test_questions_lead_to_a_streamed_debate_and_an_answer_to_save_and_plan(anth
     question.get_by_role("button", name="Things break").click()
     expect(question).to_contain_text("Which alternatives")
     question.get_by_role("button", name="Skip", exact=True).click()
-    expect(settled).to_contain_text("assumed")
+    expect(settled).to_contain_text("not known")
 
     settled.get_by_role("button", name="Revisit: What is going wrong").click()
     expect(question).to_contain_text("So far: Things break")

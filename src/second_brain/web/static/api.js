@@ -6,13 +6,19 @@ const UNREACHABLE = "Second Brain is not answering. Start it with `brain web`, a
 const NO_TOKEN = "This page needs its token. Open the whole address that `brain web` printed.";
 let token = lasting.read("token");
 
+/** The server is away, or is a later launch than the token's. Either can mend while the page stays open. */
+export class Disconnected extends Error {}
+
+// The address of a new launch, opened in any tab, reconnects the others too.
+addEventListener("storage", ({ key }) => key === "token" && (token = lasting.read("token")));
+
 export function useToken(launched) {
   token = launched;
   lasting.write("token", token);
 }
 
 function unreachable(error) {
-  throw error.name === "AbortError" ? error : new Error(UNREACHABLE);
+  throw error.name === "AbortError" ? error : new Disconnected(UNREACHABLE);
 }
 
 async function request(path, body, signal, method = body ? "POST" : "GET") {
@@ -25,11 +31,16 @@ async function request(path, body, signal, method = body ? "POST" : "GET") {
   const response = await fetch(path, options).catch(unreachable);
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.error ?? `The server answered with status ${response.status}.`);
+  const Failure = response.status === 401 ? Disconnected : Error;
+  throw new Failure(problem.error ?? `The server answered with status ${response.status}.`, { cause: problem });
 }
 
 export async function get(path) {
   return (await request(path)).json();
+}
+
+export async function bytes(path) {
+  return (await request(path)).blob();
 }
 
 export async function post(path, body) {

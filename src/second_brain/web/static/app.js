@@ -8,11 +8,12 @@ import { clearError, h, message } from "./ui.js";
 const VIEWS = new Map([["ask", "Ask"], ["council", "Council"], ["plans", "Plans"], ["tasks", "Tasks"], ["library", "Library"]]);
 let visit = new AbortController();
 
-function takeToken() {
+/** An address that is pasted over an open page, after a restart, keeps that page's place. */
+function takeToken(earlier) {
   const launched = location.hash.match(/^#token=([\w.~-]+)/);
   if (!launched) return;
   useToken(launched[1]);
-  history.replaceState(null, "", "#/ask");
+  history.replaceState(null, "", earlier?.match(/#\/.*/)?.[0] ?? "#/ask");
 }
 
 function route() {
@@ -20,8 +21,8 @@ function route() {
   return VIEWS.has(name) ? { name, id, query } : { name: "ask" };
 }
 
-async function navigate() {
-  takeToken();
+async function navigate(earlier) {
+  takeToken(earlier);
   visit.abort();
   visit = new AbortController();
   const { signal } = visit;
@@ -86,8 +87,8 @@ document.documentElement.dataset.theme = lasting.read("theme") ?? "";
 document.getElementById("theme").addEventListener("click", switchTheme);
 addEventListener("keydown", onKey);
 addEventListener("pointerdown", closeOtherMenus);
-addEventListener("hashchange", () => {
+addEventListener("hashchange", ({ oldURL }) => {
   closeNote();
-  navigate();
+  navigate(oldURL);
 });
 navigate().then(reopenNote);

@@ -8,6 +8,9 @@ export const STANCE_TONES = { for: "ok", conditional: "warn", undecided: "plain"
 
 export const cycleName = (cycle) => (cycle === 1 ? "First views" : `Cycle ${cycle}`);
 
+/** Such as "for" or, in a choice, "for: Renew". */
+export const viewOf = ({ stance, option }) => [stance, option].filter(Boolean).join(": ");
+
 export const initials = (name) => name.split(/\s+/).slice(0, 2).map((word) => [...word][0]).join("").toUpperCase();
 
 export function seatClass(session, name) {
@@ -25,6 +28,15 @@ export function seating(session) {
   return [h("div", { class: "row council-seats" }, ...seats), h("p", { class: "muted bench-small" }, session.selection.reason)];
 }
 
+/** What the council was given beside the request. */
+export function given({ options, context }) {
+  const courses = h("ul", { class: "row council-courses", "aria-label": "Options" }, options.map((option) => h("li", {}, option)));
+  return [
+    options.length > 0 && h("div", { class: "row" }, h("span", { class: "muted bench-small" }, "Choosing among"), courses),
+    context && h("details", { class: "bench-small" }, h("summary", { class: "muted" }, "What it was told"), h("p", { class: "bench-whole" }, context)),
+  ];
+}
+
 /** Markdown whose marks, such as [3], open their sources. */
 export function cited(text, sources) {
   const element = h("div", { class: "markdown" }, h("p", {}, text));
@@ -38,11 +50,10 @@ export function quotations(citations, sources) {
   return citations.length ? h("ul", { class: "council-quotes" }, ...citations.map(quoted)) : "";
 }
 
-export function turn(session, exchange) {
+export function turn(session, exchange, { exchanges, sources } = session.discussion) {
   const { persona, stance, cycle } = exchange;
-  const { exchanges, sources } = session.discussion;
   const before = exchanges.findLast((each) => each.persona === persona && each.stance && each.cycle < cycle);
-  const moved = stance && before && before.stance !== stance ? h("span", { class: "muted bench-small" }, `was ${before.stance}`) : "";
+  const moved = stance && before && viewOf(before) !== viewOf(exchange) ? h("span", { class: "muted bench-small" }, `was ${viewOf(before)}`) : "";
   const said = stance
     ? [
         h("div", { class: "council-position" }, cited(exchange.position, sources)),
@@ -51,7 +62,7 @@ export function turn(session, exchange) {
         quotations(exchange.citations, sources),
       ]
     : [h("p", { class: "muted" }, exchange.error ?? "")];
-  const heading = h("div", { class: "row" }, speaker(session, persona), badge(stance ?? "could not speak", STANCE_TONES[stance]), moved);
+  const heading = h("div", { class: "row" }, speaker(session, persona), badge(viewOf(exchange) || "could not speak", STANCE_TONES[stance]), moved);
   return h("article", { class: `card council-turn ${seatClass(session, persona)}`, "aria-label": `${persona}, ${cycleName(cycle)}` }, heading, ...said);
 }
 

@@ -83,6 +83,7 @@ export function reopenNote() {
 }
 
 async function contents(source, page) {
+  if (source.provider === "query") return [header(source, []), queried(source)];
   if (!source.path) return asCited(source, `A memory from ${source.provider}. It has no file.`);
   const { path, text, quotation, key, cells, heading, location } = source;
   const number = Object.values(location ?? {}).find(Boolean);
@@ -100,6 +101,11 @@ function markBlock(element, words) {
   element.classList.add("quoted");
   // A block's Markdown can hide words that the reply showed, or add some.
   if (!highlight(element, words) && words.length) highlight(element, [element.textContent]);
+}
+
+/** A council's query, whose heading is its SQL and whose text is the rows as they were given to it. */
+function queried({ heading, text }) {
+  return h("article", { class: "stack" }, h("p", {}, h("code", {}, heading)), h("pre", { tabindex: 0 }, text));
 }
 
 function asCited(source, reason) {

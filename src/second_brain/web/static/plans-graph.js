@@ -1,5 +1,5 @@
 // A plan's graph: steps in layers, each after all that it depends on.
-import { STEP_STATES } from "./plans-steps.js";
+import { stateOf, STEP_STATES } from "./plans-steps.js";
 import { svg } from "./ui.js";
 
 const [WIDTH, HEIGHT, LANE, GAP, STRIDE_GAP, MARGIN, CARD_PADDING] = [148, 48, 8, 14, 40, 4, 36];
@@ -64,7 +64,7 @@ export function planGraph(report, room, reveal) {
 
   function box(node) {
     const { step_id: id, tool } = node.step;
-    const { status } = report.steps[id];
+    const status = stateOf(report, node.step);
     const { tone, mark } = STEP_STATES[status];
     const onkeydown = (event) => {
       if (!["Enter", " "].includes(event.key)) return;

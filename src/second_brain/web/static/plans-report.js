@@ -1,7 +1,7 @@
 // What a run's report says as a whole: its state, effects, checks and replans, and what can be done with it.
 import { literal, visible } from "./plans-steps.js";
 import { counted, h } from "./ui.js";
-import { badge, button, listed, notice } from "./workbench.js";
+import { badge, button, listed, notice, title } from "./workbench.js";
 
 const RUN_TONES = { awaiting_approval: "warn", running: "info", awaiting_replan: "warn", succeeded: "ok", failed: "bad", cancelled: "plain" };
 const CHECK_TONES = { passed: "ok", failed: "bad", unchecked: "plain" };
@@ -12,11 +12,11 @@ export function heading(report) {
   const done = Object.values(report.steps).filter((step) => step.status === "succeeded").length;
   const estimate = `${counted(plan.steps.length, "step")}, about ${Math.ceil(plan.estimated_duration)} s${plan.estimated_cost ? ` and $${plan.estimated_cost.toFixed(4)}` : ""}`;
   return [
-    h("h1", { tabindex: "-1", "data-focus": "goal" }, visible(report.goal) || "A plan"),
+    title(visible(report.goal) || "A plan", { tabindex: "-1", "data-focus": "goal" }),
     h(
       "div",
       { class: "row", role: "status", "aria-label": "State of the run" },
-      report.interrupted ? badge("interrupted", "warn") : badge(status.replace("_", " "), RUN_TONES[status]),
+      report.disconnected || report.interrupted ? badge(report.disconnected ? "disconnected" : "interrupted", "warn") : badge(status.replace("_", " "), RUN_TONES[status]),
       status === "succeeded" ? badge(report.verified ? "verified" : "not verified", report.verified ? "ok" : "plain") : "",
       h("span", { class: "muted bench-small" }, status === "awaiting_approval" ? `${estimate}. Read them, then approve below.` : `${done} of ${counted(plan.steps.length, "step")} done`),
     ),
@@ -57,9 +57,11 @@ export function criteria({ checks, plan }) {
 
 export function controls(report, status, act) {
   const row = (...children) => h("div", { class: "row" }, ...children);
-  const cancel = button("Cancel the run", () => act("cancel"));
+  // It keeps to the far end, where no other button ever stands, so a second click on Approve or Resume cannot reach it.
+  const cancel = button("Cancel the run", () => act("cancel"), { class: "plan-cancel" });
   const resume = button("Resume", () => act("resume"), { class: "primary" });
-  const say = (text) => h("span", { class: "muted bench-small" }, text);
+  const say = (text) => h("span", { class: "muted bench-small plan-remark" }, text);
+  if (report.disconnected) return null;
   if (report.status === "awaiting_approval") {
     return row(button("Approve and run", () => act("approve", { fingerprint: report.fingerprint }), { class: "primary" }), cancel);
   }

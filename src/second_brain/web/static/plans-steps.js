@@ -9,7 +9,16 @@ export const STEP_STATES = {
   failed: { tone: "bad", mark: "✕" },
   skipped: { tone: "plain", mark: "–" },
   unknown: { tone: "warn", mark: "?" },
+  interrupted: { tone: "warn", mark: "‖" },
+  disconnected: { tone: "warn", mark: "…" },
 };
+
+/** A step is recorded as running until somebody records its end, which a stopped server never does. */
+export function stateOf(report, { step_id: id }) {
+  const { status } = report.steps[id];
+  if (status !== "running") return status;
+  return report.disconnected ? "disconnected" : report.interrupted ? "interrupted" : status;
+}
 
 /** Control codes and marks that reorder text could hide a part of a plan, so they are spelled out. */
 export function visible(value) {
@@ -31,7 +40,8 @@ export function stepCard(report, step, act) {
   const facts = [step.tool, step.dependencies.length && `after ${step.dependencies.join(", ")}`, seconds && `${seconds.toFixed(seconds < 1 ? 2 : 1)} s`];
   const expected = Object.keys(step.expected_output).length ? [["expected output", step.expected_output]] : [];
   const inputs = fields([...Object.entries(step.inputs), ...expected]);
-  const { tone } = STEP_STATES[state.status];
+  const status = stateOf(report, step);
+  const { tone } = STEP_STATES[status];
   return h(
     "article",
     { class: `card bench-column plan-step ${tone}`, tabindex: "-1", "aria-label": `Step ${step.step_id}`, "data-focus": step.step_id },
@@ -41,7 +51,7 @@ export function stepCard(report, step, act) {
       h("h3", {}, visible(step.step_id)),
       h("span", { class: "muted bench-small plan-facts" }, visible(facts.filter(Boolean).join(" · "))),
       change ? badge(`${change} by the replan`) : "",
-      badge(state.status, tone),
+      badge(status, tone),
     ),
     report.status === "awaiting_approval" ? inputs : h("details", {}, h("summary", { class: "muted bench-small" }, "Inputs"), inputs),
     state.error ? notice(tone, h("p", { class: "plan-error" }, visible(state.error))) : "",

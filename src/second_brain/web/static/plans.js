@@ -1,11 +1,13 @@
 // The Plans view: a goal becomes a run, which is read, approved and followed.
-import { get, post, stream } from "./api.js";
+import { Disconnected, get, post, stream } from "./api.js";
 import { planGraph } from "./plans-graph.js";
 import { auditTrail, controls, criteria, effects, heading, replans } from "./plans-report.js";
-import { stepCard } from "./plans-steps.js";
+import { stateOf, stepCard } from "./plans-steps.js";
 import { region, regionList } from "./regions.js";
 import { draftField, h } from "./ui.js";
-import { button, clearField, failure, noChatModel, submitButton, textForm, workbench, working } from "./workbench.js";
+import { button, clearField, disconnected, failure, noChatModel, pause, shortened, submitButton, textForm, workbench, working } from "./workbench.js";
+
+const LONGEST_SUBJECT = 50;
 
 export async function show(main, { id, query, status, signal }) {
   const bench = workbench(main, { kind: "run", route: "plans", fresh: "New plan", earlier: "Earlier runs" });
@@ -36,7 +38,7 @@ async function showOpening(content, query, status, signal) {
 
   if (council) {
     content.append(h("h1", {}, "Planning the council's decision"), progress);
-    return propose(() => ({ from_council: council }));
+    return propose(async () => ({ from_council: council, goal: await goalOf(council) }));
   }
   const file = h("input", { type: "file", accept: ".json,application/json", hidden: "", "aria-label": "Plan file" });
   file.addEventListener("change", async () => {
@@ -53,6 +55,12 @@ async function showOpening(content, query, status, signal) {
     progress,
   );
   goal.focus();
+}
+
+/** A title. The planner gets the whole decision from the council itself. */
+async function goalOf(council) {
+  const { request } = await get(`/api/councils/${encodeURIComponent(council)}`);
+  return `Carry out the decision on “${shortened(request, LONGEST_SUBJECT)}”`;
 }
 
 async function planIn(file) {
@@ -73,33 +81,34 @@ async function showRun(content, id, status, signal) {
     criteria: region({ class: "card" }),
     effects: region({ class: "card bench-column" }),
     problem: region(),
+    connection: region({ class: "plan-connection" }),
     controls: region({ class: "plan-controls" }),
   };
   const trail = region();
   const audit = h("details", { class: "muted bench-small", hidden: "" }, h("summary", {}, "Audit trail"), trail);
   let following = new AbortController();
   let busy = false;
-  signal.addEventListener("abort", () => following.abort());
+  let latest = null;
   content.append(...Object.values(parts), audit);
 
   function draw(report) {
-    const { plan, steps, status: stage } = report;
-    const states = Object.values(steps).map((step) => step.status);
+    const { plan, steps, status: stage } = (latest = report);
+    const states = plan.steps.map((step) => stateOf(report, step));
     const awaiting = stage === "awaiting_approval";
     const reveal = (stepId) => parts.steps.children[plan.steps.findIndex((step) => step.step_id === stepId)].firstChild.focus();
-    parts.heading.update([stage, states, report.interrupted, report.error], () => heading(report));
+    parts.heading.update([stage, states, report.interrupted, report.disconnected, report.error], () => heading(report));
     parts.replans.update(report.replans, () => replans(report));
     parts.graph.update([plan.steps, states], () => planGraph(report, content.clientWidth, reveal));
     parts.steps.update(
       plan.steps.map((step) => ({
         key: step.step_id,
-        data: [step, steps[step.step_id], report.replans.length, awaiting, steps[step.step_id].status === "unknown" && stage],
+        data: [step, steps[step.step_id], stateOf(report, step), report.replans.length, awaiting, steps[step.step_id].status === "unknown" && stage],
         draw: () => stepCard(report, step, act),
       })),
     );
     parts.criteria.update([plan.success_criteria, report.checks], () => criteria(report));
     parts.effects.update([report.fingerprint, report.widened, awaiting], () => effects(report));
-    parts.controls.update([stage, report.interrupted, report.fingerprint, states.includes("unknown")], () => controls(report, status, act));
+    parts.controls.update([stage, report.interrupted, report.disconnected, report.fingerprint, states.includes("unknown")], () => controls(report, status, act));
     // The button comes after all that it agrees to. Once the run is under way, its controls stay within reach.
     parts.controls.classList.toggle("plan-controls-pinned", !awaiting);
     trail.update(report.audit.length, () => auditTrail(report));
@@ -108,14 +117,28 @@ async function showRun(content, id, status, signal) {
 
   const complain = (error) => parts.problem.update(error?.message, () => error && failure(error.message));
 
-  function follow(report) {
+  /** For as long as somebody is at work on the run, or the server is away. */
+  async function follow() {
     following.abort();
-    if (signal.aborted) return;
-    draw(report);
-    if (!["running", "awaiting_replan"].includes(report.status)) return;
-    const { signal: own } = (following = new AbortController());
-    const heard = (event, data) => own.aborted || (event === "report" ? draw(data) : complain(new Error(data.error)));
-    stream(`${path}/events`, null, heard, own).catch((error) => own.aborted || complain(error));
+    following = new AbortController();
+    const own = AbortSignal.any([signal, following.signal]);
+    let problem;
+    const heard = (event, data) => {
+      if (event === "error") return (problem = new Error(data.error));
+      parts.connection.update(null, () => null);
+      draw(data);
+    };
+    while (!own.aborted) {
+      problem = null;
+      await stream(`${path}/events`, null, heard, own).catch((error) => (problem = error));
+      if (own.aborted) return;
+      if (problem instanceof Disconnected) {
+        parts.connection.update(problem.message, () => disconnected(problem));
+        if (latest) draw({ ...latest, disconnected: true });
+      } else if (problem) return complain(problem);
+      else if (latest.status !== "running" || latest.interrupted) return;
+      await pause();
+    }
   }
 
   async function act(action, body = {}) {
@@ -124,16 +147,16 @@ async function showRun(content, id, status, signal) {
     complain(null);
     parts.controls.setAttribute("aria-busy", "true");
     try {
-      follow(await post(`${path}/${action}`, body));
+      const report = await post(`${path}/${action}`, body);
+      draw(report);
       parts.heading.querySelector("h1").focus();
     } catch (error) {
-      complain(error);
-      await load();
+      if (!(error instanceof Disconnected)) complain(error);
     }
+    follow();
     parts.controls.removeAttribute("aria-busy");
     busy = false;
   }
 
-  const load = () => get(path).then(follow, complain);
-  await load();
+  follow();
 }

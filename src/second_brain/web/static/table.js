@@ -45,8 +45,9 @@ function download(name, columns, rows) {
  * - `columns`: their order. `hidden` ones, and empty ones, are in the CSV alone.
  * - `place(row)`: a button for a last column, which a click anywhere on the row presses.
  * - `total` and `fetchAll()`: for when `rows` are only the first. The rest is fetched to sort, download or show more.
+ * - `downloads: false`: for rows that are only a sample, or have a file of their own.
  */
-export function rowsTable(rows, { label, columns = Object.keys(rows[0] ?? {}), hidden = [], place, total = rows.length, fetchAll }) {
+export function rowsTable(rows, { label, columns = Object.keys(rows[0] ?? {}), hidden = [], place, total = rows.length, fetchAll, downloads = true }) {
   let order = {};
   let most = rows.length > ROWS_AT_FIRST + 2 ? ROWS_AT_FIRST : rows.length;
   const [head, body] = [h("tr", {}), h("tbody", {})];
@@ -109,6 +110,6 @@ export function rowsTable(rows, { label, columns = Object.keys(rows[0] ?? {}), h
 
   head.append(...headers.values(), ...(place ? [h("th", { scope: "col" }, "Note")] : []));
   draw();
-  const tools = h("div", { class: "row" }, count, more, h("button", { type: "button", class: "quiet", onclick: save }, "Download CSV"));
+  const tools = h("div", { class: "row" }, count, more, downloads && h("button", { type: "button", class: "quiet", onclick: save }, "Download CSV"));
   return h("div", { class: "rows" }, frame, tools);
 }
