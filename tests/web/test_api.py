@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from contextlib import ExitStack
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx2
@@ -267,6 +268,33 @@ def test_a_planned_goal_runs_only_once_that_very_plan_is_approved(anthropic_serv
     assert api.post(f"/api/runs/{other['run_id']}/resume").json()["status"] == "awaiting_approval"
     approve(api, other)
     assert last_report(api, other)["status"] == "succeeded"
+
+
+def test_a_run_serves_only_the_files_that_it_wrote_and_never_as_a_page(api):
+    def finished(path, content):
+        plan = {"steps": [plans.step("save", "filesystem", path=path, content=content)]}
+        run = api.post("/api/runs", json={"plan": plan}).json()
+        approve(api, run)
+        return run["run_id"], Path(last_report(api, run)["files"][0]["path"])
+
+    def fetched(path):
+        return [api.get(f"/api/runs/{run_id}/{kind}", params={"path": str(path)}) for kind in ("file", "preview")]
+
+    content = "<b>é</b>\n" * 20_000
+    (run_id, page), (_, of_another_run) = finished("out/page.html", content), finished("other.txt", "Other")
+    whole, start = fetched(page)
+    assert (whole.content, whole.headers["content-type"]) == (content.encode(), "application/octet-stream")
+    assert whole.headers["content-disposition"] == 'attachment; filename="page.html"'
+    assert start.json() == {"size": 200_000, "text": content[:89_999], "truncated": True, "table": None}
+
+    beside = page.with_name("mine.txt")
+    beside.write_text("Mine", encoding="utf-8")
+    for path in (beside, of_another_run, page.parent / ".." / "out" / "mine.txt", page.parent, ""):
+        assert [refused(each) for each in fetched(path)] == [(404, f"This run wrote no file {str(path)[:200]!r}.")] * 2
+    page.unlink()
+    assert [each.status_code for each in fetched(page)] == [404, 404]
+    page.symlink_to(beside)
+    assert all("replaced by a link" in refused(each)[1] for each in fetched(page))
 
 
 def test_a_call_cut_off_by_a_crash_is_settled_from_the_next_server(home, tmp_path, connect):

@@ -6,15 +6,18 @@ from typing import Any, Literal
 from fastapi import APIRouter, Request
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
+from starlette.responses import FileResponse
 
 from second_brain.contracts import RunReport
 from second_brain.contracts.base import Text
 from second_brain.errors import BrainError, InvalidInputError
 from second_brain.web.refusals import Refusal
 from second_brain.web.routing import Body, Event, EventStream, TheBrain, described_as_stream, still_serving
+from second_brain.web.run_files import FilePreview, preview_of, written_file
 
 router = APIRouter(prefix="/runs")
 _POLL_SECONDS = 0.15
+_BYTES = "application/octet-stream"
 _EVENTS = "`report` with the RunReport on every change, until nobody is at work on it; or `error` with a Refusal."
 
 
@@ -62,6 +65,19 @@ def follow_run(brain: TheBrain, run_id: str, request: Request) -> EventStream:
                 yield "report", report
 
     return EventStream(events(brain.run_status(run_id)))
+
+
+@router.get("/{run_id}/preview")
+def preview_file(brain: TheBrain, run_id: str, path: str) -> FilePreview:
+    """The start of a file. `path` is that of one of the report's `files`."""
+    return preview_of(written_file(brain.run_status(run_id), path))
+
+
+@router.get("/{run_id}/file", response_class=FileResponse, responses={200: {"content": {_BYTES: {}}}})
+def download_file(brain: TheBrain, run_id: str, path: str) -> FileResponse:
+    """A file as an attachment, whatever its type. `path` is that of one of the report's `files`."""
+    file = written_file(brain.run_status(run_id), path)
+    return FileResponse(file, media_type=_BYTES, filename=file.name)
 
 
 @router.post("/{run_id}/approve")

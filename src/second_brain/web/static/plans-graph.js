@@ -1,8 +1,8 @@
 // A plan's graph: steps in layers, each after all that it depends on.
-import { stateOf, STEP_STATES } from "./plans-steps.js";
+import { progressOf, stateOf, STEP_STATES } from "./plans-steps.js";
 import { svg } from "./ui.js";
 
-const [WIDTH, HEIGHT, LANE, GAP, STRIDE_GAP, MARGIN, CARD_PADDING] = [148, 48, 8, 14, 40, 4, 36];
+const [WIDTH, HEIGHT, LANE, GAP, STRIDE_GAP, MARGIN, CARD_PADDING] = [156, 48, 8, 18, 36, 9, 36];
 const LONGEST_NAME = 16;
 
 /** Layers of nodes. An edge that passes over a layer gets a waypoint in it, so that it runs behind no step. */
@@ -45,6 +45,14 @@ function spread(layers, thickness) {
   return widest;
 }
 
+/** Whether a step is repeated, conditional or skipped: in a word for its box, and in full for a screen reader. */
+function mannerOf({ for_each: repeated, when }, state) {
+  const progress = progressOf(state);
+  const spoken = [repeated && "repeated", progress && `${progress.join(" of ")} items done`, when && "conditional"].filter(Boolean);
+  if (state.status === "skipped") return ["skipped", spoken];
+  return [progress?.join("/") ?? (repeated ? "for each" : when && state.status === "pending" ? "only if" : ""), spoken];
+}
+
 /** Runs left to right if that fits `room`, and otherwise downwards. */
 export function planGraph(report, room, reveal) {
   const layers = layered(report.plan.steps);
@@ -59,13 +67,16 @@ export function planGraph(report, room, reveal) {
     const middle = start(to) - STRIDE_GAP / 2;
     const curve = `M ${point(start(from) + length, from.across)} C ${point(middle, from.across)} ${point(middle, to.across)} ${point(start(to) - 6, to.across)}`;
     const head = `M ${point(start(to) - 6, to.across - 4)} L ${point(start(to) - 1, to.across)} L ${point(start(to) - 6, to.across + 4)}`;
-    return svg("path", { class: "plan-edge", d: `${curve} L ${point(start(to) + (to.step ? -1 : length), to.across)} ${to.step ? head : ""}` });
+    const isUnused = [from, to].some(({ step }) => step && stateOf(report, step) === "skipped");
+    return svg("path", { class: `plan-edge ${isUnused ? "is-skipped" : ""}`, d: `${curve} L ${point(start(to) + (to.step ? -1 : length), to.across)} ${to.step ? head : ""}` });
   }
 
   function box(node) {
     const { step_id: id, tool } = node.step;
     const status = stateOf(report, node.step);
     const { tone, mark } = STEP_STATES[status];
+    const [brief, spoken] = mannerOf(node.step, report.steps[id]);
+    const sheet = (offset) => svg("rect", { x: offset, y: -offset, width: WIDTH, height: HEIGHT, rx: 8 });
     const onkeydown = (event) => {
       if (!["Enter", " "].includes(event.key)) return;
       event.preventDefault();
@@ -74,12 +85,13 @@ export function planGraph(report, room, reveal) {
     const transform = `translate(${point(start(node), node.across - thickness / 2)})`;
     return svg(
       "g",
-      { class: `plan-node ${tone} is-${status}`, transform, role: "button", tabindex: "0", "aria-label": `${id}: ${status}`, "data-focus": id, onclick: () => reveal(id), onkeydown },
+      { class: `plan-node ${tone} is-${status}`, transform, role: "button", tabindex: "0", "aria-label": [`${id}: ${status}`, ...spoken].join(", "), "data-focus": id, onclick: () => reveal(id), onkeydown },
       svg("title", {}, id),
-      svg("rect", { width: WIDTH, height: HEIGHT, rx: 8 }),
+      (node.step.for_each ? [7, 3.5, 0] : [0]).map(sheet),
       svg("text", { x: 16, y: 29, class: "plan-node-mark" }, mark),
       svg("text", { x: 30, y: 21, class: "plan-node-name" }, id.length > LONGEST_NAME ? `…${id.slice(1 - LONGEST_NAME)}` : id),
       svg("text", { x: 30, y: 37, class: "plan-node-tool" }, tool),
+      svg("text", { x: WIDTH - 9, y: 37, class: "plan-node-manner" }, brief),
     );
   }
 

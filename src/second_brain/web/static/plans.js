@@ -1,8 +1,9 @@
 // The Plans view: a goal becomes a run, which is read, approved and followed.
 import { Disconnected, get, post, stream } from "./api.js";
+import { filesCard } from "./plans-files.js";
 import { planGraph } from "./plans-graph.js";
 import { auditTrail, controls, criteria, effects, heading, replans } from "./plans-report.js";
-import { stateOf, stepCard } from "./plans-steps.js";
+import { progressOf, stateOf, stepCard } from "./plans-steps.js";
 import { region, regionList } from "./regions.js";
 import { draftField, h } from "./ui.js";
 import { button, clearField, disconnected, failure, noChatModel, pause, shortened, submitButton, textForm, workbench, working } from "./workbench.js";
@@ -75,6 +76,7 @@ async function showRun(content, id, status, signal) {
   const path = `/api/runs/${encodeURIComponent(id)}`;
   const parts = {
     heading: region({ class: "bench-column" }),
+    files: filesCard(path),
     replans: region({ class: "bench-column" }),
     graph: region({ class: "card plan-graph" }),
     steps: regionList({ class: "bench-column" }),
@@ -97,8 +99,9 @@ async function showRun(content, id, status, signal) {
     const awaiting = stage === "awaiting_approval";
     const reveal = (stepId) => parts.steps.children[plan.steps.findIndex((step) => step.step_id === stepId)].firstChild.focus();
     parts.heading.update([stage, states, report.interrupted, report.disconnected, report.error], () => heading(report));
+    parts.files.update(report);
     parts.replans.update(report.replans, () => replans(report));
-    parts.graph.update([plan.steps, states], () => planGraph(report, content.clientWidth, reveal));
+    parts.graph.update([plan.steps, states, plan.steps.map((step) => progressOf(steps[step.step_id]))], () => planGraph(report, content.clientWidth, reveal));
     parts.steps.update(
       plan.steps.map((step) => ({
         key: step.step_id,
@@ -144,11 +147,11 @@ async function showRun(content, id, status, signal) {
   async function act(action, body = {}) {
     if (busy) return;
     busy = true;
+    following.abort();
     complain(null);
     parts.controls.setAttribute("aria-busy", "true");
     try {
-      const report = await post(`${path}/${action}`, body);
-      draw(report);
+      draw(await post(`${path}/${action}`, body));
       parts.heading.querySelector("h1").focus();
     } catch (error) {
       if (!(error instanceof Disconnected)) complain(error);
