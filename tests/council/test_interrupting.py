@@ -59,10 +59,12 @@ def test_a_failure_in_the_background_is_told_once_and_the_council_then_resumes(b
 
 
 def test_a_stop_concludes_from_what_was_said_without_waiting_for_the_rest(brain, hold_up):
-    reached, _ = hold_up(lambda request: cycle_of(request) == 2 and speaker_of(request) == SEATS[0])
+    # The two fill all the places of a local server.
+    reached, _ = hold_up(lambda request: cycle_of(request) == 2 and speaker_of(request) in SEATS)
     session = {"session_id": brain.council(CLEAR, personas=SEATS[:2], wait=0).session_id, "wait": 30}
     assert reached.wait(60)
     done = brain.council(**session, stop=True, expected_sequence=2)
+    assert done.status == "complete"
     assert (done.stop_reason, done.final_answer.agreeing) == ("stopped", SEATS[:2])
     assert "because you stopped it" in done.display_markdown
     assert [brain.council(**session, stop=stop).final_answer for stop in (False, True)] == [done.final_answer] * 2

@@ -116,8 +116,12 @@ class Convener:
         return self._model_turns(session) if driver == "model" else [evidence_alone(session)]
 
     def _model_turns(self, session: ConversationSession) -> Iterator[MessageTurn]:
+        def give_way() -> None:
+            if self._journal.read(session.session_id, KIND, after=len(session.turns)):
+                raise SequenceTakenError("Another caller has taken the council further.")
+
         try:
-            yield from model_turns(session, self._models)
+            yield from model_turns(session, self._models, give_way)
         except ChatModelError as error:
             if isinstance(self._journal, MemoryJournal):
                 raise

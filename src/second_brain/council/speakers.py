@@ -1,7 +1,8 @@
 """Three ways to get turns for the engine: a chat model, an MCP host's model, or neither."""
 
+import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, as_completed
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import asdict
 from typing import Any
 
@@ -25,15 +26,18 @@ from second_brain.errors import ChatModelError, InvalidInputError, describe_prob
 from second_brain.llm.chat_model import NO_MODEL, ChatModel
 from second_brain.llm.retries import ModelOutageError
 from second_brain.querying.fitting import shortened
-from second_brain.threads import in_background
+from second_brain.threads import in_background, is_stopped, stopped_by
 
 _ROOM_FOR_PROBLEMS = 4000
+_LOOK_SECONDS = 0.2
 Models = Callable[[str | None], ChatModel | None]
 """Gives the model of that name, or with None the default one."""
 
 
-def model_turns(session: ConversationSession, models: Models) -> Iterator[MessageTurn]:
+def model_turns(session: ConversationSession, models: Models, meanwhile: Callable[[], None]) -> Iterator[MessageTurn]:
     """One cycle, all at once, each turn as it arrives. Failures come last, and only if somebody spoke.
+
+    `meanwhile` is called while they are awaited. An error from it ends the calls that are still out.
 
     Raises:
         ChatModelError: nobody spoke.
@@ -41,8 +45,8 @@ def model_turns(session: ConversationSession, models: Models) -> Iterator[Messag
     slots, failures = open_slots(session), []
     # The caller records turns while the calls are still being made.
     snapshot = session.model_copy(deep=True)
-    for call in as_completed([_start_speaking(snapshot, slot, models) for slot in slots]):
-        if (turn := call.result()).kind == "failure":
+    for turn in _as_they_speak(snapshot, slots, models, meanwhile):
+        if turn.kind == "failure":
             failures.append(turn)
         else:
             yield turn
@@ -97,6 +101,25 @@ def evidence_alone(session: ConversationSession) -> MessageTurn:
         debated=False,
     )
     return _conclusion(answer, {"driver": "none"}, utc_now())
+
+
+def _as_they_speak(
+    session: ConversationSession, slots: list[Slot], models: Models, meanwhile: Callable[[], None]
+) -> Iterator[MessageTurn]:
+    """Calls that nobody awaits any more are ended, since they would keep the next from a local server's few places."""
+    unwanted = threading.Event()
+    with stopped_by(unwanted):
+        calls = {_start_speaking(session, slot, models) for slot in slots}
+    try:
+        while calls:
+            if is_stopped():
+                unwanted.set()
+            ended, calls = wait(calls, _LOOK_SECONDS, FIRST_COMPLETED)
+            yield from (call.result() for call in ended)
+            if calls:
+                meanwhile()
+    finally:
+        unwanted.set()
 
 
 def _start_speaking(session: ConversationSession, slot: Slot, models: Models) -> Future[MessageTurn]:

@@ -73,9 +73,6 @@ def _thread_for(brain: Brain, call: CouncilRequest, council_threads: list[Counci
         under_way = [thread for thread in council_threads if thread.session_id == call.session_id]
         if only_looks and under_way:
             return under_way[-1]
-        if call.stop:
-            # They may wait long for a model, and what they then bring is refused.
-            council_threads[:] = [thread for thread in council_threads if thread not in under_way]
         council_threads.append(CouncilThread(brain, call))
         return council_threads[-1]
 
