@@ -22,7 +22,7 @@ def remote_model(anthropic_server):
 
 
 @pytest.fixture
-def second_cycle(remote_model):
+def second_cycle(local_model):
     """Nobody speaks in the second cycle until this is set."""
     release, script = threading.Event(), Script()
 
@@ -31,7 +31,7 @@ def second_cycle(remote_model):
             release.wait(60)
         return script(request)
 
-    remote_model.respond = respond
+    local_model.respond = respond
     yield release
     release.set()
 

@@ -5,9 +5,12 @@ import queue
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 import pytest
@@ -15,7 +18,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from second_brain import Brain
 from second_brain.web.server import PageServer
-from tests.stand_ins.council_fixtures import billing_note, council, remote_model, second_cycle  # noqa: F401
+from tests.forked import BRAIN, Forked
+from tests.stand_ins.council_fixtures import billing_note, council, local_model, remote_model, second_cycle  # noqa: F401
 
 DEADLINE_MILLISECONDS = 30_000
 
@@ -25,7 +29,7 @@ class Server:
     url: str
     origin: str
     token: str
-    process: subprocess.Popen | None
+    process: subprocess.Popen | Forked | None
 
 
 @pytest.fixture
@@ -51,14 +55,25 @@ def in_a_process(stack, notes, port):
     return json.loads(process.stdout.readline())["url"], process
 
 
+def in_a_fork(stack, notes, port):
+    output = Path(stack.enter_context(TemporaryDirectory())) / "output"
+    process = Forked(BRAIN, "web", "--port", port, "--json", *["--notes", notes] * bool(notes), stdout=output)
+    stack.callback(process.wait)
+    stack.callback(process.kill)
+    while not output.read_bytes().endswith(b"\n") and process.poll() is None:
+        time.sleep(0.02)
+    return json.loads(output.read_bytes())["url"], process
+
+
 @pytest.fixture
 def serve(home, tmp_path, origins, monkeypatch):
     """Start a server with the variables as they now are. `own_process` runs `brain web`, which takes seconds longer."""
     monkeypatch.chdir(tmp_path)
     with ExitStack() as stack:
 
-        def serve(notes=None, *, own_process=False, port=0):
-            url, process = (in_a_process if own_process else in_a_thread)(stack, notes, port)
+        def serve(notes=None, *, own_process=False, forked=False, port=0):
+            launch = in_a_fork if forked else in_a_process if own_process else in_a_thread
+            url, process = launch(stack, notes, port)
             origin, _, token = url.partition("/#token=")
             origins.add(origin)
             return Server(url, origin, token, process)

@@ -19,7 +19,7 @@ from tests.stand_ins.council_script import (
 from tests.stand_ins.plans import writing
 from tests.web.looking import fits_a_phone, press, visit
 
-pytestmark = pytest.mark.usefixtures("billing_note", "remote_model")
+pytestmark = pytest.mark.usefixtures("billing_note", "local_model")
 
 
 @pytest.fixture
@@ -40,8 +40,8 @@ def test_a_debate_is_stopped_and_concluded_from_what_was_said(page, council, ope
     expect(answer).not_to_contain_text("Assumptions")
 
 
-def test_starting_over_is_asked_about_first(page, council, open_council, remote_model):
-    remote_model.respond = except_for("Chair", failure(400, "the chair is away"))
+def test_starting_over_is_asked_about_first(page, council, open_council, local_model):
+    local_model.respond = except_for("Chair", failure(400, "the chair is away"))
     open_council(council(VAGUE).session_id)
     press(page, "Things break")
     expect(page.get_by_label("Answers and assumptions")).to_contain_text("Things break")
@@ -58,12 +58,12 @@ def test_starting_over_is_asked_about_first(page, council, open_council, remote_
 
 
 def test_a_revisited_council_keeps_its_old_answer_and_plans_under_a_short_title(
-    page, council, open_council, remote_model
+    page, council, open_council, local_model
 ):
     session_id = council(VAGUE).session_id
     council(session_id=session_id, skip="all")
     wordy = "Leave billing where it is. " + "The invoices are late for other reasons. " * 20
-    remote_model.respond = except_for("Chair", lambda usual, _: usual | {"recommendation": wordy})
+    local_model.respond = except_for("Chair", lambda usual, _: usual | {"recommendation": wordy})
     open_council(session_id)
     page.get_by_role("button", name="Revisit: What is going wrong").press("Enter")
     expect(page.get_by_role("region", name="Question")).to_contain_text("So far: Not known.")
@@ -76,11 +76,11 @@ def test_a_revisited_council_keeps_its_old_answer_and_plans_under_a_short_title(
     expect(earlier).to_contain_text("Now: “Invoices are late”. Before: not known.")
     assert fits_a_phone(page)
 
-    remote_model.queue(writing())
+    local_model.queue(writing())
     press(page, "Plan this")
     expect(page.get_by_role("button", name="Approve and run")).to_be_visible()
     expect(page.get_by_role("heading", level=1)).to_have_text(f"Carry out the decision on “{VAGUE}”")
-    assert "Leave billing where it is" in remote_model.requests[-1].text
+    assert "Leave billing where it is" in local_model.requests[-1].text
 
 
 def test_an_answer_from_a_stale_tab_is_kept_and_can_replace_the_other(page, council, open_council):
@@ -105,7 +105,7 @@ def test_an_answer_from_a_stale_tab_is_kept_and_can_replace_the_other(page, coun
     assert council(session_id=session_id).status == "clarifying"
 
 
-def test_a_choice_shows_who_is_for_which_option_and_what_was_looked_up(page, write, serve, notes, remote_model):
+def test_a_choice_shows_who_is_for_which_option_and_what_was_looked_up(page, write, serve, notes, local_model):
     write("Spending.csv", "Item,Amount\nServers,1200\nSupport,34\n")
     script, total = Script(), "SELECT sum(Amount) AS total FROM spending"
 
@@ -120,7 +120,7 @@ def test_a_choice_shows_who_is_for_which_option_and_what_was_looked_up(page, wri
         moved = {"change_reason": "The total is low."} if speaker == ARCHITECT else {}
         return script(request) | {"option": "A module" if speaker == LEAD else "A service"} | moved
 
-    remote_model.respond = respond
+    local_model.respond = respond
     visit(page, serve(notes), "council")
     page.get_by_text("Options to choose among").press("Enter")
     page.get_by_label("Options, one a line").fill("- A service\n\n2. A module")

@@ -2,6 +2,7 @@
 
 import re
 import signal
+import sys
 from urllib.parse import urlsplit
 
 import pytest
@@ -16,15 +17,17 @@ from tests.web.looking import press, visit
 pytestmark = pytest.mark.usefixtures("billing_note")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
 def test_both_say_that_the_server_stopped_and_go_on_when_it_is_back(
-    page, serve, notes, council, remote_model, second_cycle, console_errors
+    page, serve, notes, council, local_model, second_cycle, console_errors, monkeypatch
 ):
+    monkeypatch.setenv("SECOND_BRAIN_MODEL_CONCURRENCY", "8")
     with Brain(notes=notes) as brain:
         run_id = brain.propose_run({"steps": [step("slow", "write", instruction="Say hello")]}).run_id
     session_id = council(VAGUE).session_id
-    server, run, debate = serve(notes, own_process=True), page, page.context.new_page()
-    debating = remote_model.respond
-    remote_model.respond = lambda asked: Reply("Late", delay=120) if "Say hello" in asked.text else debating(asked)
+    server, run, debate = serve(notes, forked=True), page, page.context.new_page()
+    debating = local_model.respond
+    local_model.respond = lambda asked: Reply("Late", delay=120) if "Say hello" in asked.text else debating(asked)
     visit(run, server, f"plans/{run_id}")
     press(run, "Approve and run")
     expect(run.get_by_label("Step slow")).to_contain_text("running")
@@ -45,7 +48,7 @@ def test_both_say_that_the_server_stopped_and_go_on_when_it_is_back(
     expect(debate.get_by_text("is deliberating")).to_be_visible()
     second_cycle.set()
     expect(debate.get_by_label("Recommendation")).to_contain_text("Extract billing")
-    remote_model.queue("Hello")
+    local_model.queue("Hello")
     press(run, "Resume")
     expect(run.get_by_label("State of the run")).to_contain_text("succeeded")
     assert all(error.startswith("Failed to load resource") for error in console_errors)

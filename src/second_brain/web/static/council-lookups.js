@@ -25,6 +25,6 @@ function entry({ kind, text, asked_by: asker, sources: numbers, error }, sources
     "div",
     { class: "council-lookup", role: "listitem" },
     h("div", {}, h("span", { class: "muted" }, `${asker ?? "The council"} ${VERBS[kind]} `), h(kind === "query" ? "code" : "q", {}, text)),
-    h("div", { class: "row muted bench-small" }, error ? `It failed: ${error}` : found.length ? found : "Nothing that the council did not have."),
+    h("div", { class: "row muted bench-small" }, error ? `It failed: ${error}` : found.length ? found : "Nothing new was found."),
   );
 }

@@ -74,8 +74,8 @@ function lateAnswer(session, question, move, redraw) {
   });
   return notice(
     "warn",
-    h("p", { role: "alert" }, h("strong", {}, "Your answer was not sent. "), "This question was settled in another window meanwhile."),
-    h("div", {}, h("div", { class: "muted bench-small" }, question.text), standing(settlementOf(session, question))),
+    h("p", { role: "alert" }, h("strong", {}, "Your answer was not sent. "), "Another window has settled this question."),
+    h("p", { class: "muted bench-small" }, question.text),
     textForm(field, use, h("div", { class: "row" }, submitButton("Use my answer instead"), discard)),
   );
 }

@@ -58,7 +58,7 @@ export async function show(main, { id, query, status, signal }) {
     parts.stale.update([wasStale, late.length], () => wasStale && !late.length && notice("warn", h("p", { role: "alert" }, MOVED_ON)));
     parts.late.update(late);
     parts.question.update(question, () => question && questionCard(session, question, move));
-    parts.positions.update(discussion?.exchanges, () => positionsFigure(session));
+    parts.positions.update([discussion?.exchanges, innerWidth], () => positionsFigure(session));
     parts.lookups.update(discussion);
     parts.debate.update(debateItems(session));
     parts.answer.update(answer, () => answer && answerCard(session, status, () => send({ session_id: id })));
@@ -186,6 +186,7 @@ export async function show(main, { id, query, status, signal }) {
     if ([document.body, main].includes(document.activeElement) || parts.settled.contains(document.activeElement)) next?.focus();
   }
 
+  addEventListener("resize", draw, { signal });
   bench.listHistory(id);
   if (!id) {
     form = opening(query.get("q"), status, (body) => busy || send(body));

@@ -53,7 +53,7 @@ function entry(runPath, file, isOpen) {
 
   if (isOpen) flip();
   const label = h("span", { class: "plan-file-name", title: file.path }, h("code", {}, name), file.name ? "" : h("span", { class: "muted bench-small" }, " in your inbox"));
-  return h("div", { class: "plan-file", role: "listitem" }, h("div", { class: "row" }, label, toggle, save), shown);
+  return h("div", { class: "plan-file", role: "listitem" }, h("div", { class: "row" }, label, h("div", { class: "row" }, toggle, save)), shown);
 }
 
 function preview(name, { size, text, truncated, table }) {

@@ -9,7 +9,8 @@ const FLAGS = { remembers: "Save a note in your inbox", uses_model: "Use the cha
 
 export function heading(report) {
   const { plan, status } = report;
-  const done = Object.values(report.steps).filter((step) => step.status === "succeeded").length;
+  const count = (wanted) => Object.values(report.steps).filter((step) => step.status === wanted).length;
+  const progress = `${count("succeeded")} of ${counted(plan.steps.length, "step")} done${count("skipped") ? `, ${count("skipped")} skipped` : ""}`;
   const estimate = `${counted(plan.steps.length, "step")}, about ${Math.ceil(plan.estimated_duration)} s${plan.estimated_cost ? ` and $${plan.estimated_cost.toFixed(4)}` : ""}`;
   return [
     title(visible(report.goal) || "A plan", { tabindex: "-1", "data-focus": "goal" }),
@@ -18,7 +19,7 @@ export function heading(report) {
       { class: "row", role: "status", "aria-label": "State of the run" },
       report.disconnected || report.interrupted ? badge(report.disconnected ? "disconnected" : "interrupted", "warn") : badge(status.replace("_", " "), RUN_TONES[status]),
       status === "succeeded" ? badge(report.verified ? "verified" : "not verified", report.verified ? "ok" : "plain") : "",
-      h("span", { class: "muted bench-small" }, status === "awaiting_approval" ? `${estimate}. Read them, then approve below.` : `${done} of ${counted(plan.steps.length, "step")} done`),
+      h("span", { class: "muted bench-small" }, status === "awaiting_approval" ? `${estimate}. Read them, then approve below.` : progress),
     ),
     report.error && notice(status === "failed" ? "bad" : "warn", h("p", { class: "plan-error" }, visible(report.error))),
   ];

@@ -101,7 +101,7 @@ async function showRun(content, id, status, signal) {
     parts.heading.update([stage, states, report.interrupted, report.disconnected, report.error], () => heading(report));
     parts.files.update(report);
     parts.replans.update(report.replans, () => replans(report));
-    parts.graph.update([plan.steps, states, plan.steps.map((step) => progressOf(steps[step.step_id]))], () => planGraph(report, content.clientWidth, reveal));
+    parts.graph.update([content.clientWidth, plan.steps, states, plan.steps.map((step) => progressOf(steps[step.step_id]))], () => planGraph(report, content.clientWidth, reveal));
     parts.steps.update(
       plan.steps.map((step) => ({
         key: step.step_id,
@@ -161,5 +161,6 @@ async function showRun(content, id, status, signal) {
     busy = false;
   }
 
+  addEventListener("resize", () => latest && draw(latest), { signal });
   follow();
 }
