@@ -106,7 +106,7 @@ def test_an_answer_from_a_stale_tab_is_kept_and_can_replace_the_other(page, coun
 
 
 def test_a_choice_shows_who_is_for_which_option_and_what_was_looked_up(page, write, serve, notes, local_model):
-    write("Spending.csv", "Item,Amount\nServers,1200\nSupport,34\n")
+    write("Spending.md", "| Item | Amount |\n|---|---|\n| Servers | 1200 |\n| Support | 34 |\n")
     script, total = Script(), "SELECT sum(Amount) AS total FROM spending"
 
     def respond(request):

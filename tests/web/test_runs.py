@@ -1,4 +1,4 @@
-"""Runs in Chromium: repeated steps, the files written, and going on after a cancel or an outage."""
+"""Runs in Chromium: the rows read, repeated steps, the files written, and going on after a cancel or an outage."""
 
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from tests.stand_ins.plans import step
 from tests.web.looking import fits_a_phone, press, visit
 
 pytestmark = pytest.mark.usefixtures("billing_note")
-SPENDING = "Item,Amount\nServers,1200\nSupport,34.5\n=1+1,0\n"
+SPENDING = "| Item | Amount |\n|---|---|\n| Servers | 1200 |\n| Support | 34.5 |\n| =1+1 | 0 |\n"
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def node(page, name):
 
 
 def test_repeated_and_skipped_steps_are_drawn_and_the_files_can_be_read_and_downloaded(page, write, open_run):
-    write("Spending.csv", SPENDING)
+    write("Spending.md", SPENDING)
     each = step("each", "filesystem", path="${item.Item}.md", pattern="*.md", content="# Due\n<b>${item.Amount}</b>")
     steps = [
         step("rows", "query", sql="SELECT Item, Amount FROM spending"),
@@ -61,8 +61,39 @@ def test_repeated_and_skipped_steps_are_drawn_and_the_files_can_be_read_and_down
     assert download.value.path().read_bytes() == (workspace / "out" / "all.csv").read_bytes()
 
 
-def test_a_double_click_approves_once_and_a_cancel_or_an_outage_repeats_no_step(page, anthropic_server, open_run):
-    anthropic_server.respond = lambda _: Reply("Too late", delay=120)
+def test_a_goal_is_declined_or_approved_with_its_rows_and_what_is_not_checked(
+    page, serve, notes, write, openai_server, console_errors
+):
+    write("Spending.md", SPENDING + "".join(f"| Thing {number} | {number} |\n" for number in range(4, 41)))
+    steps = [
+        step("rows", "query", sql="SELECT Item, Amount FROM spending"),
+        step("save", "filesystem", path="all.csv", content="${rows}"),
+    ]
+    criteria = {"checks": [{"type": "file_exists", "path": "all.csv"}]}
+    declining = {"declined": "Prices are on the web.", "missing": ["Today's prices"]}
+    openai_server.queue(declining, {"steps": steps, "success_criteria": criteria})
+    visit(page, serve(notes), "plans")
+    page.get_by_label("Goal").fill("List my spending at today's prices")
+    press(page, "Make a plan")
+    declined = page.get_by_role("status").filter(has_text="Prices are on the web.")
+    expect(declined.get_by_role("listitem")).to_have_text("Today's prices")
+    assert "422" in console_errors.pop()
+
+    page.get_by_label("Goal").fill("List my spending")
+    press(page, "Make a plan")
+    read, checks = page.get_by_label("Step rows").get_by_label("Read from your notes"), page.get_by_label("Checks")
+    expect(read.get_by_role("cell", name="Thing 5")).to_be_visible()
+    expect(read).to_contain_text(" of 40 rows")
+    expect(checks).to_contain_text("What is in all.csv is not checked.")
+    assert fits_a_phone(page)
+    press(page, "Approve and run")
+    expect(page.get_by_label("State of the run").locator(".badge")).to_have_text(["succeeded", "not verified"])
+    expect(checks).to_contain_text("passed all.csv exists")
+    expect(checks).to_contain_text("No check could tell a wrong result from a right one.")
+
+
+def test_a_double_click_approves_once_and_a_cancel_or_an_outage_repeats_no_step(page, openai_server, open_run):
+    openai_server.respond = lambda _: Reply("Too late", delay=120)
     steps = [
         step("log", "filesystem", path="log.txt", action="append", content="Once"),
         step("slow", "write", instruction="Say ${log.path}"),
@@ -78,10 +109,10 @@ def test_a_double_click_approves_once_and_a_cancel_or_an_outage_repeats_no_step(
 
     press(page, "Cancel the run")
     expect(state).to_contain_text("cancelled")
-    anthropic_server.respond = lambda _: failure(529, retry_after=0)
+    openai_server.respond = lambda _: failure(503, retry_after=0)
     press(page, "Resume")
     expect(page.get_by_role("paragraph").filter(has_text="when the chat model is back")).to_be_visible()
-    anthropic_server.respond = lambda _: "Hello"
+    openai_server.respond = lambda _: "Hello"
     press(page, "Resume")
     expect(state).to_contain_text("succeeded")
     assert (workspace / "log.txt").read_text(encoding="utf-8") == "Once"

@@ -6,11 +6,11 @@ from typing import Any, Literal
 from fastapi import APIRouter, Request
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
-from starlette.responses import FileResponse
+from starlette.responses import FileResponse, JSONResponse
 
 from second_brain.contracts import RunReport
 from second_brain.contracts.base import Text
-from second_brain.errors import BrainError, InvalidInputError
+from second_brain.errors import BrainError, GoalDeclinedError, InvalidInputError
 from second_brain.web.refusals import Refusal
 from second_brain.web.routing import Body, Event, EventStream, TheBrain, described_as_stream, still_serving
 from second_brain.web.run_files import FilePreview, preview_of, written_file
@@ -36,11 +36,22 @@ class Settlement(Body):
     decision: Literal["retry", "succeeded", "failed"]
 
 
-@router.post("")
-def propose_run(brain: TheBrain, body: Proposal) -> RunReport:
+class NoPlan(Refusal):
+    reason: Text | None = Field(None, description="Why the planner declined the goal, if it did.")
+    missing: list[Text] = Field(default_factory=list, description="What a declined goal would need.")
+
+
+@router.post("", response_model=RunReport, responses={422: {"model": NoPlan}})
+def propose_run(brain: TheBrain, body: Proposal) -> RunReport | JSONResponse:
     """Record a run that awaits approval. Nothing is run."""
     if body.plan is None:
-        return brain.propose_run(brain.plan(body.goal or "", from_council=body.from_council))
+        try:
+            return brain.propose_run(brain.plan(body.goal or "", from_council=body.from_council))
+        except GoalDeclinedError as declined:
+            no_plan = NoPlan(
+                error=Refusal.saying(str(declined)).error, reason=declined.reason, missing=declined.missing
+            )
+            return JSONResponse(no_plan.model_dump(), 422)
     if body.from_council is not None:
         raise InvalidInputError("Give either plan or from_council.")
     return brain.propose_run(body.plan, goal=body.goal or None, host=False)

@@ -2,8 +2,9 @@
 import { progressOf, stateOf, STEP_STATES } from "./plans-steps.js";
 import { svg } from "./ui.js";
 
-const [WIDTH, HEIGHT, LANE, GAP, STRIDE_GAP, MARGIN, CARD_PADDING] = [156, 48, 8, 18, 36, 9, 36];
+const [WIDTH, HEIGHT, LANE, GAP, STRIDE_GAP, MARGIN, CARD_PADDING] = [156, 48, 8, 18, 36, 9, 42];
 const LONGEST_NAME = 16;
+const SMALLEST_SCALE = 0.75;
 
 /** Layers of nodes. An edge that passes over a layer gets a waypoint in it, so that it runs behind no step. */
 function layered(steps) {
@@ -97,5 +98,6 @@ export function planGraph(report, room, reveal) {
 
   const nodes = layers.flat();
   const edges = nodes.flatMap((node) => node.from.map((from) => edge(from, node)));
-  return svg("svg", { width, height, role: "group", "aria-label": "The plan's graph" }, ...edges, ...nodes.filter((node) => node.step).map(box));
+  const scale = Math.max(SMALLEST_SCALE, Math.min(1, (room - CARD_PADDING) / width));
+  return svg("svg", { viewBox: `0 0 ${width} ${height}`, width: width * scale, height: height * scale, role: "group", "aria-label": "The plan's graph" }, ...edges, ...nodes.filter((node) => node.step).map(box));
 }

@@ -4,7 +4,7 @@ import { counted, h } from "./ui.js";
 import { badge, button, listed, notice, title } from "./workbench.js";
 
 const RUN_TONES = { awaiting_approval: "warn", running: "info", awaiting_replan: "warn", succeeded: "ok", failed: "bad", cancelled: "plain" };
-const CHECK_TONES = { passed: "ok", failed: "bad", unchecked: "plain" };
+const CHECK_TONES = { passed: "ok", failed: "bad" };
 const FLAGS = { remembers: "Save a note in your inbox", uses_model: "Use the chat model", runs_code: "Run code in the sandbox" };
 
 export function heading(report) {
@@ -21,6 +21,7 @@ export function heading(report) {
       status === "succeeded" ? badge(report.verified ? "verified" : "not verified", report.verified ? "ok" : "plain") : "",
       h("span", { class: "muted bench-small" }, status === "awaiting_approval" ? `${estimate}. Read them, then approve below.` : progress),
     ),
+    status === "succeeded" && !report.verified && report.not_checked.length > 0 && h("p", { class: "plan-caution bench-small" }, visible(report.not_checked[0])),
     report.error && notice(status === "failed" ? "bad" : "warn", h("p", { class: "plan-error" }, visible(report.error))),
   ];
 }
@@ -45,15 +46,16 @@ export function effects(report) {
   ];
 }
 
-export function criteria({ checks, plan }) {
-  const results = checks.map(({ outcome, criterion, detail }) => [badge(outcome, CHECK_TONES[outcome]), " ", visible(criterion + (detail ? ` (${detail})` : ""))]);
+export function criteria({ checks, plan, not_checked: open }) {
+  const made = checks.filter(({ outcome }) => outcome in CHECK_TONES);
+  const results = made.map(({ outcome, criterion, detail }) => [badge(outcome, CHECK_TONES[outcome]), " ", visible(criterion + (detail ? ` (${detail})` : ""))]);
   const { checks: runnable = [], ...prose } = plan.success_criteria;
   const terms = (check) => Object.entries(check).flatMap(([name, value]) => (name === "type" ? [] : [` ${name} `, literal(value)]));
-  const planned = [
-    ...runnable.map((check) => [`${check.type.replace("_", " ")}:`, ...terms(check)]),
-    ...Object.values(prose).flat().map((text) => [visible(text), " ", badge("not checked")]),
+  const planned = runnable.map((check) => [`${check.type.replace("_", " ")}:`, ...terms(check)]);
+  return [
+    results.length ? listed("Checked", results) : listed("To be checked", planned),
+    listed("Not checked", [...open.map(visible), ...Object.values(prose).flat().map((text) => h("q", {}, visible(text)))]),
   ];
-  return listed("Success criteria", results.length ? results : planned);
 }
 
 export function controls(report, status, act) {

@@ -1,4 +1,4 @@
-// One step of a run: all that it is given, and what came of it. Nothing is shortened.
+// One step of a run: all that it is given, and what came of it. No input is shortened.
 import { rowsTable } from "./table.js";
 import { counted, h } from "./ui.js";
 import { badge, button, notice } from "./workbench.js";
@@ -59,6 +59,7 @@ export function stepCard(report, step, act) {
       badge(status, tone),
     ),
     report.status === "awaiting_approval" ? inputs : h("details", {}, h("summary", { class: "muted bench-small" }, "Inputs"), inputs),
+    preview(step, report.previews[step.step_id]),
     state.error ? notice(tone, h("p", { class: "plan-error" }, visible(state.error))) : "",
     state.items ? items(step, state.items, status) : "",
     output(step, state.output),
@@ -68,6 +69,14 @@ export function stepCard(report, step, act) {
 
 function part(name, caption, ...children) {
   return h("section", { class: "plan-part", "aria-label": name }, h("p", { class: "muted bench-small" }, caption), children);
+}
+
+/** What a step that only reads gave when it was tried. */
+function preview(step, tried) {
+  if (!tried) return "";
+  const { rows, row_count: total, text, notices } = tried;
+  const table = rows.length > 0 && rowsTable(rows, { label: `Rows read by ${step.step_id}`, total, downloads: false });
+  return part("Read from your notes", "Read from your notes, on trial", table, total === 0 && h("p", {}, "No rows."), text && h("pre", { tabindex: 0 }, visible(text)), notices.map(remark));
 }
 
 function items(step, all, stepStatus) {

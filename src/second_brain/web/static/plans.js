@@ -6,7 +6,7 @@ import { auditTrail, controls, criteria, effects, heading, replans } from "./pla
 import { progressOf, stateOf, stepCard } from "./plans-steps.js";
 import { region, regionList } from "./regions.js";
 import { draftField, h } from "./ui.js";
-import { button, clearField, disconnected, failure, noChatModel, pause, shortened, submitButton, textForm, workbench, working } from "./workbench.js";
+import { button, clearField, disconnected, failure, listed, noChatModel, notice, pause, shortened, submitButton, textForm, workbench, working } from "./workbench.js";
 
 const LONGEST_SUBJECT = 50;
 
@@ -32,7 +32,8 @@ async function showOpening(content, query, status, signal) {
       // Going back must not plan the council's decision a second time.
       if (!signal.aborted) location[council ? "replace" : "assign"](`#/plans/${report.run_id}`);
     } catch (error) {
-      progress.update(error.message, () => failure(error.message, council ? h("div", {}, button("Try again", () => propose(makeRequest))) : ""));
+      const again = council ? h("div", {}, button("Try again", () => propose(makeRequest))) : "";
+      progress.update(error.message, () => (error.cause?.reason ? declined(error.cause) : failure(error.message, again)));
     }
     busy = false;
   }
@@ -58,6 +59,10 @@ async function showOpening(content, query, status, signal) {
   goal.focus();
 }
 
+function declined({ reason, missing }) {
+  return notice("warn", h("h2", {}, "This cannot be planned"), h("p", {}, reason), listed("What is missing", missing));
+}
+
 /** A title. The planner gets the whole decision from the council itself. */
 async function goalOf(council) {
   const { request } = await get(`/api/councils/${encodeURIComponent(council)}`);
@@ -80,7 +85,7 @@ async function showRun(content, id, status, signal) {
     replans: region({ class: "bench-column" }),
     graph: region({ class: "card plan-graph" }),
     steps: regionList({ class: "bench-column" }),
-    criteria: region({ class: "card" }),
+    criteria: region({ class: "card bench-column", role: "region", "aria-label": "Checks" }),
     effects: region({ class: "card bench-column" }),
     problem: region(),
     connection: region({ class: "plan-connection" }),
@@ -105,11 +110,11 @@ async function showRun(content, id, status, signal) {
     parts.steps.update(
       plan.steps.map((step) => ({
         key: step.step_id,
-        data: [step, steps[step.step_id], stateOf(report, step), report.replans.length, awaiting, steps[step.step_id].status === "unknown" && stage],
+        data: [step, steps[step.step_id], stateOf(report, step), report.previews[step.step_id], report.replans.length, awaiting, steps[step.step_id].status === "unknown" && stage],
         draw: () => stepCard(report, step, act),
       })),
     );
-    parts.criteria.update([plan.success_criteria, report.checks], () => criteria(report));
+    parts.criteria.update([plan.success_criteria, report.checks, report.not_checked], () => criteria(report));
     parts.effects.update([report.fingerprint, report.widened, awaiting], () => effects(report));
     parts.controls.update([stage, report.interrupted, report.disconnected, report.fingerprint, states.includes("unknown")], () => controls(report, status, act));
     // The button comes after all that it agrees to. Once the run is under way, its controls stay within reach.
