@@ -45,3 +45,36 @@ def test_short_questions_names_lists_and_code_stay_english(text):
 def test_a_few_words_tell_only_a_language_that_is_expected():
     assert detect_language("Kdy končí nájem?", default="german") == "german"
     assert detect_language("Kdy končí nájem?", default="german", expected={"czech"}) == "czech"
+
+
+def eighty(line):
+    return "\n".join(line.format(number) for number in range(80))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "- [ ] Task number {}",
+        "- [x] Order part {} 📅 2026-01-02 ✅ 2026-01-03",
+        "- item {}",
+        "| 2026-01-02 | Shop {} | petrol | 3.40 |",
+        "- Dune ★★★★☆",
+        "🎉{}",
+        "haha" * 150,
+    ],
+    ids=lambda line: line[:20],
+)
+def test_repeating_a_few_words_does_not_make_them_foreign(line):
+    assert detect_language(eighty(line)) == "english"
+
+
+@pytest.mark.parametrize(
+    ("language", "line"),
+    [
+        ("german", "- [ ] Rechnung {} für die Wohnung bezahlen und abheften"),
+        ("russian", "- [ ] Нужно оплатить счёт {} за эту квартиру, чтобы не было штрафа"),
+        ("chinese", "- [ ] 第{}个月的房租要在一号之前支付"),
+    ],
+)
+def test_a_repetitive_list_in_another_language_is_still_told(language, line):
+    assert detect_language(eighty(line)) == language

@@ -15,6 +15,8 @@ _PHRASE_BYTES = 28
 _NO_DOUBT = 0.99
 _NO_WORD = re.compile(r"[\d_/\\=<>{}@]|\w\.\w|^\W+$")
 _detector = gcld3.NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=_SAMPLE_BYTES)
+# The detector throws repetitive text away. With nothing left it still names a language, and calls that reliable.
+_FROM_NOTHING = _detector.FindLanguage(b"").probability
 
 
 def detect_language(text: str, default: str = ENGLISH, expected: Collection[str] = (ENGLISH,)) -> str:
@@ -25,7 +27,7 @@ def detect_language(text: str, default: str = ENGLISH, expected: Collection[str]
     # In another script, a doubt is between near neighbours, and either is better than the default.
     trusted = guess.is_reliable or len(data) > 1.5 * len(prose)
     # A code such as ru-Latn is a language out of its own script, and mostly a wrong guess.
-    if not data or not trusted or "-" in guess.language:
+    if guess.probability == _FROM_NOTHING or not trusted or "-" in guess.language:
         return default
     language: str = LANGUAGE_NAMES.get(guess.language, guess.language)
     needed = _PHRASE_BYTES if guess.probability >= _NO_DOUBT else _SENTENCE_BYTES
@@ -33,7 +35,14 @@ def detect_language(text: str, default: str = ENGLISH, expected: Collection[str]
 
 
 def _prose(text: str) -> str:
-    """Without identifiers, addresses and runs of names, which are the same in every language."""
+    """Without identifiers, addresses, symbols and runs of names, which are the same in every language.
+
+    Each word comes once: a list that repeats two words says no more than they do.
+    """
     words = [word for word in composed(text).split() if not (word.isascii() and _NO_WORD.search(word))]
     runs = ((capital, list(run)) for capital, run in groupby(words, lambda word: word.lstrip("[(*\"'")[:1].isupper()))
-    return " ".join(word for capital, run in runs if not capital or len(run) < 3 for word in run)
+    spellings: dict[str, str] = {}
+    for word in (word for capital, run in runs if not capital or len(run) < 3 for word in run):
+        if letters := "".join(filter(str.isalpha, word)):
+            spellings.setdefault(letters, word)
+    return " ".join(spellings.values())
