@@ -3,7 +3,6 @@
 import os
 import uuid
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -16,12 +15,10 @@ from second_brain.config import Settings
 from second_brain.contracts import (
     Checkup,
     ConversationSession,
-    ConversationState,
     CouncilRequest,
     CouncilResponse,
     Evaluation,
     Exchange,
-    HistoryEntry,
     IndexProgress,
     IndexStatus,
     NotePage,
@@ -38,12 +35,9 @@ from second_brain.contracts.context_packet import MAX_TOP_K
 from second_brain.deps import Parts
 from second_brain.errors import ChatModelError, InvalidInputError, NotFoundError
 from second_brain.index.note_view import NoteView
-from second_brain.index.scope import Scope
 from second_brain.indexing.paths import existing_path
-from second_brain.language.terms import fold
 from second_brain.notes.cited import Cited
 from second_brain.services.trace import TraceCollector
-from second_brain.services.unreadable import UnreadableEntryError
 
 PathName = str | os.PathLike[str]
 Progress = Callable[[IndexProgress], None]
@@ -283,76 +277,6 @@ class Brain(Planning, Querying):
 
         with self._library.fresh(None):
             return save_decision(session, self._parts.tables(self._library.scope), write)
-
-    def history(self, limit: int | None = None, *, kind: str | None = None, search: str = "") -> list[HistoryEntry]:
-        """Conversations, councils and runs, or those of one kind. The most recently active first.
-
-        With `search`, those that have each of its words in their title or, for a conversation, in any turn.
-        """
-        if limit is not None and limit < 1:
-            raise InvalidInputError(f"limit must be at least 1 (got {limit})")
-        entries = filter(self._is_in_sight, self._entries(kind, None if search else limit))
-        entries = filter(partial(self._mentions, fold(search).split()), entries)
-        return sorted(entries, key=lambda entry: entry.last_active, reverse=True)[:limit]
-
-    def history_entry(self, entry_id: str, kind: str | None = None) -> HistoryEntry:
-        """An entry, by its id or a start of it that no other has."""
-        matches = list(filter(self._is_in_sight, self._entries(kind, id_start=entry_id))) if entry_id else []
-        matches = [entry for entry in matches if entry.id == entry_id][:1] or matches
-        if len(matches) == 1:
-            return matches[0]
-        problem = "Several entries start with" if matches else f"There is no {kind or 'entry'}"
-        raise NotFoundError(f"{problem} {entry_id!r}. `brain history` lists them.")
-
-    def _entries(
-        self, kind: str | None, most_conversations: int | None = None, id_start: str = ""
-    ) -> list[HistoryEntry]:
-        store = self._planner.conversations
-        entries = store.list_sessions(most_conversations, id_start=id_start) if kind in (None, "conversation") else []
-        others = self._parts.journal.entries() if kind != "conversation" else []
-        return entries + [entry for entry in others if kind in (None, entry.kind) and entry.id.startswith(id_start)]
-
-    def _mentions(self, words: list[str], entry: HistoryEntry) -> bool:
-        missing = [word for word in words if word not in fold(entry.title)]
-        if missing and entry.kind == "conversation":
-            with suppress(UnreadableEntryError):
-                session = self._planner.conversations.get_session(entry.id)
-                said = fold("\n".join(turn.content for turn in session.turns)) if session else ""
-                return all(word in said for word in missing)
-        return not missing
-
-    def _is_in_sight(self, entry: HistoryEntry) -> bool:
-        if entry.kind == "conversation" or self._library.scope == Scope():
-            return True  # The store of conversations screens its own.
-        with suppress(UnreadableEntryError):
-            return self._runs.is_in_sight(entry.id) if entry.kind == "run" else bool(self._council_in_sight(entry.id))
-        return False
-
-    def _council_in_sight(self, session_id: str) -> ConversationSession | None:
-        from second_brain.council.convener import load_session
-
-        session = load_session(self._parts.journal, session_id)
-        is_visible = self._parts.visibility(self._library.scope)
-        return session if session and all(map(is_visible, session.quoted_paths())) else None
-
-    def conversation(self, session_id: str) -> ConversationState:
-        """A conversation, by its id or a start of it that no other has."""
-        store = self._planner.conversations
-        session = store.get_session(session_id) or store.get_session(self.history_entry(session_id, "conversation").id)
-        if session is None:
-            raise NotFoundError(f"The conversation {session_id!r} has just been deleted.")
-        return session
-
-    def delete_history(self, entry_id: str) -> str:
-        """Delete one entry of the history for good. Gives its whole id."""
-        entry = self.history_entry(entry_id)
-        if entry.kind == "conversation":
-            self._planner.conversations.delete_session(entry.id)
-        elif entry.kind == "run":
-            self._runs.delete(entry.id)
-        else:
-            self._parts.journal.delete(entry.id)
-        return entry.id
 
     def evaluate(
         self, *files: PathName, mode: str = "conversation", most: int | None = None, fit: bool = False

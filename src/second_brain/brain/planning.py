@@ -3,26 +3,17 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-from second_brain.contracts import ConversationSession, HistoryEntry
+from second_brain.brain.history import History
+from second_brain.contracts import ConversationSession
 from second_brain.contracts.tasks import ExecutionPlan, PlanReview, RunReport, TaskIntent
-from second_brain.deps import Parts, PathName
+from second_brain.deps import PathName
 from second_brain.errors import InvalidInputError
-from second_brain.indexing.library import Library
-
-if TYPE_CHECKING:
-    from second_brain.tasks.running.runs import Runs
 
 
-class Planning(ABC):
+class Planning(History, ABC):
     """A run is named by its id, or a start of it that no other has."""
-
-    _parts: Parts
-    _library: Library
-
-    @abstractmethod
-    def history_entry(self, entry_id: str, kind: str | None = None) -> HistoryEntry: ...
 
     @abstractmethod
     def council_session(self, session_id: str) -> ConversationSession: ...
@@ -105,10 +96,6 @@ class Planning(ABC):
     def settle_step(self, run_id: str, step_id: str, decision: Literal["retry", "succeeded", "failed"]) -> RunReport:
         """Record the person's decision on an `unknown` step. `run` then goes on."""
         return self._runs.settle(self._whole_id(run_id), step_id, decision)
-
-    @property
-    def _runs(self) -> "Runs":
-        return self._parts.runs(self._library)
 
     def _whole_id(self, run_id: str) -> str:
         return self.history_entry(run_id, "run").id

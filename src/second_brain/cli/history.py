@@ -102,10 +102,9 @@ def delete(
         raise InvalidInputError("Give the ids to delete, or --all.")
     with open_brain() as brain:
         # Every id is looked up first, so that a wrong one deletes nothing.
-        found = [brain.history_entry(name) for name in entry_ids or []] or brain.history()
-        kinds = {entry.id: entry.kind for entry in found}
-        deleted = [brain.delete_history(name) for name in kinds]
+        found = brain._entries_named(entry_ids) if entry_ids else brain.history()
+        brain._delete_entries(found)
     if as_json:
-        return show_json({"deleted": deleted})
-    counts = [counted(number, kind) for kind, number in sorted(Counter(kinds.values()).items())]
+        return show_json({"deleted": [entry.id for entry in found]})
+    counts = [counted(number, kind) for kind, number in sorted(Counter(entry.kind for entry in found).items())]
     show(f"Deleted {' and '.join(counts) or 'nothing'}.")

@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Protocol
 
 from second_brain.contracts import ConversationState, ConversationTurn, HistoryEntry
@@ -33,6 +33,8 @@ class Conversations(Protocol):
     def get_session(self, session_id: str) -> ConversationState | None: ...
 
     def delete_session(self, session_id: str) -> bool: ...
+
+    def delete_sessions(self, session_ids: Collection[str]) -> bool: ...
 
     def list_sessions(self, limit: int | None = None, *, id_start: str = "") -> list[HistoryEntry]: ...
 
@@ -79,8 +81,12 @@ class ConversationStore:
 
     def delete_session(self, session_id: str) -> bool:
         """Whether it existed."""
+        return self.delete_sessions([session_id])
+
+    def delete_sessions(self, session_ids: Collection[str]) -> bool:
+        """All at once. Whether any existed."""
         with self._lock:
-            return self._sessions.pop(stored_id(session_id), None) is not None
+            return sum(self._sessions.pop(stored_id(name), None) is not None for name in session_ids) > 0
 
     def list_sessions(self, limit: int | None = None, *, id_start: str = "") -> list[HistoryEntry]:
         """The sessions that have turns and whose id starts so, the most recently active first."""

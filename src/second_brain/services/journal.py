@@ -8,8 +8,9 @@ from typing import Protocol
 from second_brain.contracts import HistoryEntry
 from second_brain.contracts.base import utc_now
 from second_brain.errors import BrainError
+from second_brain.services.conversation import stored_id
 from second_brain.services.unreadable import reading
-from second_brain.storage.sqlite import Database
+from second_brain.storage.sqlite import Database, starts_with
 
 _MOST_IN_MEMORY = 100
 
@@ -32,9 +33,10 @@ class Journal(Protocol):
 
     def read(self, record_id: str, kind: str, *, after: int = 0) -> list[str]: ...
 
-    def entries(self) -> list[HistoryEntry]: ...
+    def entries(self, id_start: str = "") -> list[HistoryEntry]: ...
 
-    def delete(self, record_id: str) -> bool: ...
+    def delete(self, *record_ids: str) -> bool:
+        """Gives whether any of them existed."""
 
 
 class MemoryJournal(Journal):
@@ -60,16 +62,17 @@ class MemoryJournal(Journal):
             record = self._records.get(record_id)
             return record.bodies[after:] if record and record.kind == kind else []
 
-    def entries(self) -> list[HistoryEntry]:
+    def entries(self, id_start: str = "") -> list[HistoryEntry]:
         with self._lock:
             return [
                 HistoryEntry(id=name, kind=r.kind, title=r.title, last_active=r.last_active, turns=len(r.bodies))
                 for name, r in self._records.items()
+                if name.startswith(id_start)
             ]
 
-    def delete(self, record_id: str) -> bool:
+    def delete(self, *record_ids: str) -> bool:
         with self._lock:
-            return self._records.pop(record_id, None) is not None
+            return sum(self._records.pop(record_id, None) is not None for record_id in record_ids) > 0
 
 
 def check_next(record_id: str, sequence: int, length: int) -> None:
@@ -104,15 +107,16 @@ class SQLiteJournal(Journal):
                 WHERE id = ? AND kind = ? AND sequence > ? ORDER BY sequence"""
             return [row[0].decode() for row in db.execute(query, (record_id, kind, after))]
 
-    def entries(self) -> list[HistoryEntry]:
+    def entries(self, id_start: str = "") -> list[HistoryEntry]:
         with self._state.read() as db:
-            rows = db.execute("SELECT *, (SELECT count(*) FROM entries WHERE record = id) AS turns FROM records")
-            return [HistoryEntry(**row) for row in rows]
+            query = f"""SELECT *, (SELECT count(*) FROM entries WHERE record = id) AS turns FROM records
+                WHERE {starts_with("id", id_start)}"""
+            return [HistoryEntry(**row) for row in db.execute(query, {"start": stored_id(id_start)})]
 
-    def delete(self, record_id: str) -> bool:
-        return self._state.erase("DELETE FROM records WHERE id = ?", record_id)
+    def delete(self, *record_ids: str) -> bool:
+        return self._state.erase("DELETE FROM records WHERE id = ?", record_ids)
 
     def _purge(self) -> None:
         if self._keep_days:
             oldest = datetime.now(UTC) - timedelta(self._keep_days)
-            self._state.erase("DELETE FROM records WHERE last_active < ?", oldest.isoformat())
+            self._state.erase("DELETE FROM records WHERE last_active < ?", [oldest.isoformat()])

@@ -1,7 +1,7 @@
 """Conversations in Postgres."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from second_brain.contracts import ConversationState, ConversationTurn, HistoryEntry
@@ -9,7 +9,7 @@ from second_brain.errors import StorageError
 from second_brain.services.conversation import Conversations, new_session, stored_id
 from second_brain.services.unreadable import reading, title_of
 from second_brain.storage.postgres.database import Connection, Postgres
-from second_brain.storage.postgres.state import in_utc, purge, state_transaction, storable
+from second_brain.storage.postgres.state import delete, in_utc, purge, state_transaction, storable
 
 
 class PostgresConversationStore(Conversations):
@@ -48,9 +48,10 @@ class PostgresConversationStore(Conversations):
             return self._load(db, stored_id(session_id))
 
     def delete_session(self, session_id: str) -> bool:
-        with state_transaction(self._postgres) as db:
-            delete = "DELETE FROM conversations WHERE space = %s AND id = %s"
-            return db.execute(delete, self._key(session_id)).rowcount > 0
+        return self.delete_sessions([session_id])
+
+    def delete_sessions(self, session_ids: Collection[str]) -> bool:
+        return delete(self._postgres, "conversations", session_ids)
 
     def list_sessions(self, limit: int | None = None, *, id_start: str = "") -> list[HistoryEntry]:
         with state_transaction(self._postgres) as db:

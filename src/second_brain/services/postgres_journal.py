@@ -7,7 +7,7 @@ from second_brain.contracts import HistoryEntry
 from second_brain.errors import StorageError
 from second_brain.services.journal import Journal, check_next
 from second_brain.storage.postgres.database import Postgres
-from second_brain.storage.postgres.state import in_utc, purge, state_transaction, storable
+from second_brain.storage.postgres.state import delete, in_utc, purge, state_transaction, storable
 
 _ADD_ENTRY = "INSERT INTO entries VALUES (%s, %s, %s, %s)"
 
@@ -41,15 +41,15 @@ class PostgresJournal(Journal):
                 WHERE r.space = %s AND id = %s AND kind = %s AND sequence > %s ORDER BY sequence"""
             return [row["body"] for row in db.execute(query, (*self._key(record_id), kind, after))]
 
-    def entries(self) -> list[HistoryEntry]:
+    def entries(self, id_start: str = "") -> list[HistoryEntry]:
         with state_transaction(self._postgres) as db:
-            query = "SELECT id, kind, title, last_active, length AS turns FROM records WHERE space = %s"
-            rows = db.execute(query, (self._postgres.space,))
+            query = """SELECT id, kind, title, last_active, length AS turns FROM records
+                WHERE space = %s AND starts_with(id, %s)"""
+            rows = db.execute(query, self._key(id_start))
             return [HistoryEntry(**row | {"last_active": in_utc(row["last_active"])}) for row in rows]
 
-    def delete(self, record_id: str) -> bool:
-        with state_transaction(self._postgres) as db:
-            return db.execute("DELETE FROM records WHERE space = %s AND id = %s", self._key(record_id)).rowcount > 0
+    def delete(self, *record_ids: str) -> bool:
+        return delete(self._postgres, "records", record_ids)
 
     def adopt(self, entry: HistoryEntry, bodies: Sequence[str]) -> bool:
         """Take in a record from another journal, with its date. False if its id is here already."""

@@ -1,6 +1,6 @@
 """Conversations as a caller with a limited view of the notes may see them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -34,6 +34,9 @@ class ScreenedConversationStore(Conversations):
 
     def delete_session(self, session_id: str) -> bool:
         return self._store.delete_session(session_id)
+
+    def delete_sessions(self, session_ids: Collection[str]) -> bool:
+        return self._store.delete_sessions(session_ids)
 
     def list_sessions(self, limit: int | None = None, *, id_start: str = "") -> list[HistoryEntry]:
         return list(islice(self._entries_in_sight(id_start), limit))

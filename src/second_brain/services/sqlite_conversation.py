@@ -3,14 +3,14 @@
 import json
 import sqlite3
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, timedelta
 
 from second_brain.contracts import ConversationState, ConversationTurn, HistoryEntry
 from second_brain.contracts.base import utc_now
 from second_brain.services.conversation import Conversations, new_session, stored_id
 from second_brain.services.unreadable import reading, title_of
-from second_brain.storage.sqlite import Database
+from second_brain.storage.sqlite import Database, starts_with
 
 
 class SQLiteConversationStore(Conversations):
@@ -44,25 +44,27 @@ class SQLiteConversationStore(Conversations):
             return _load(db, stored_id(session_id))
 
     def delete_session(self, session_id: str) -> bool:
-        return self._delete("id = ?", stored_id(session_id))
+        return self.delete_sessions([session_id])
+
+    def delete_sessions(self, session_ids: Collection[str]) -> bool:
+        return self._state.erase("DELETE FROM conversations WHERE id = ?", map(stored_id, session_ids))
 
     def list_sessions(self, limit: int | None = None, *, id_start: str = "") -> list[HistoryEntry]:
         with self._state.read() as db:
             rows = db.execute(
-                """SELECT id, last_active,
+                f"""SELECT id, last_active,
                     (SELECT count(*) FROM turns WHERE conversation = c.id) AS turns,
                     (SELECT CAST(turn AS BLOB) FROM turns WHERE conversation = c.id ORDER BY id LIMIT 1) AS title
-                FROM conversations c WHERE instr(id, ?) = 1 AND title IS NOT NULL ORDER BY last_active DESC LIMIT ?""",
-                (stored_id(id_start), -1 if limit is None else min(limit, sys.maxsize)),
+                FROM conversations c WHERE {starts_with("id", id_start)} AND title IS NOT NULL
+                ORDER BY last_active DESC LIMIT :limit""",
+                {"start": stored_id(id_start), "limit": -1 if limit is None else min(limit, sys.maxsize)},
             )
             return [HistoryEntry(**dict(row) | {"title": title_of(row["title"])}) for row in rows]
 
     def _purge(self) -> None:
         if self._keep_days:
-            self._delete("last_active < ?", (datetime.now(UTC) - timedelta(self._keep_days)).isoformat())
-
-    def _delete(self, condition: str, value: str) -> bool:
-        return self._state.erase(f"DELETE FROM conversations WHERE {condition}", value)
+            oldest = datetime.now(UTC) - timedelta(self._keep_days)
+            self._state.erase("DELETE FROM conversations WHERE last_active < ?", [oldest.isoformat()])
 
 
 def _touch(db: sqlite3.Connection, session: ConversationState) -> str:

@@ -5,7 +5,7 @@ import re
 import sqlite3
 import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Literal
@@ -61,10 +61,10 @@ class Database:
                     db.execute(statement)
                 db.execute(f"PRAGMA user_version = {number}")
 
-    def erase(self, statement: str, *values: object) -> bool:
-        """Run a DELETE so that no trace stays in the file. Gives whether there was anything to delete."""
+    def erase(self, statement: str, values: Iterable[object]) -> bool:
+        """Run a DELETE for each value, so that no trace stays in the file. Gives whether anything was deleted."""
         with self.write() as db:
-            deleted = db.execute(statement, values).rowcount > 0
+            deleted = db.executemany(statement, zip(values)).rowcount > 0
         if deleted:
             self.scrub()
         return deleted
@@ -146,6 +146,11 @@ class Database:
             db.close()
             raise
         return db
+
+
+def starts_with(column: str, start: str) -> str:
+    """A condition on the parameter `:start`: a range that an index serves, since no text holds the byte ff."""
+    return f"{column} >= :start AND {column} < :start || x'ff'" if start else "TRUE"
 
 
 def _regexp_match(text: str | None, pattern: str) -> bool | None:

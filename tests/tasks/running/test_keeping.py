@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from second_brain.errors import InvalidInputError, NotFoundError
+from second_brain.storage.sqlite import Database
 from tests.stand_ins.chat_server import ChatServer
 from tests.stand_ins.council_script import CLEAR, NOTE, SEATS, Script
 from tests.tasks.running.steps import approved, code, files_holding, gated, plan, ran, save, step
@@ -44,6 +45,16 @@ def test_deleting_a_run_leaves_only_its_workspace(brain, home):
     assert not files_holding(home, "quokka") + files_holding(home, report.run_id)
     assert Path(report.workspace, "out.txt").exists()
     assert brain.run_status(other.run_id) == other
+
+
+def test_several_runs_are_erased_in_one_go_and_the_others_are_kept(brain, home, monkeypatch):
+    kept, *runs = (ran(brain, plan(save("s", name))).run_id for name in ("kept", "zqx1", "zqx2", "zqx3"))
+    scrubbed, scrub = [], Database.scrub
+    monkeypatch.setattr(Database, "scrub", lambda database: scrubbed.append(database.path.name) or scrub(database))
+    brain._delete_entries(brain._entries_named([*runs, runs[0][:8]]))
+    assert scrubbed == ["state.db", "dbos.db"]
+    assert not files_holding(home, "zqx")
+    assert {"state.db", "dbos.db"} <= {file.name for file in files_holding(home, kept)}
 
 
 def test_history_days_purges_checkpoints_too(brain, home, open_brain):

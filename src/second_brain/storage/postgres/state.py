@@ -1,5 +1,6 @@
 """The tables for what cannot be rebuilt from the person's files, as one space sees them."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from typing import Literal
@@ -42,6 +43,13 @@ def purge(postgres: Postgres, table: Literal["conversations", "records"], keep_d
         with state_transaction(postgres) as db:
             expired = f"DELETE FROM {table} WHERE space = %s AND last_active < now() - %s * interval '24 hours'"
             db.execute(expired, (postgres.space, keep_days))
+
+
+def delete(postgres: Postgres, table: Literal["conversations", "records"], ids: Iterable[str]) -> bool:
+    """Gives whether any of them existed."""
+    with state_transaction(postgres) as db:
+        statement = f"DELETE FROM {table} WHERE space = %s AND id = ANY(%s)"
+        return db.execute(statement, (postgres.space, list(map(storable, ids)))).rowcount > 0
 
 
 def storable(text: str) -> str:

@@ -26,6 +26,8 @@ APPLICATION = "second-brain"
 # By default DBOS hashes the source, so that any edit would strand the workflows of the version before.
 VERSION = "1"
 _BUSY_SECONDS = 60
+# Each is a variable of one statement, and SQLite takes only so many.
+_DELETED_AT_ONCE = 5000
 _work: dict[str, Callable[[], StepResult]] = {}
 
 
@@ -146,7 +148,7 @@ class DurableCheckpoints(Checkpoints):
     def close(self) -> None:
         _launch.release(self._file)
 
-    def erase(self, run_id: str) -> None:
+    def erase(self, run_ids: set[str]) -> None:
         engine = _engine_for(self._file)
         try:
             with _explained(self._file):
@@ -156,8 +158,11 @@ class DurableCheckpoints(Checkpoints):
                     system_database_url="sqlite://", system_database_engine=engine, serializer=JsonSerializer()
                 )
                 try:
-                    found = client.list_workflows(workflow_id_prefix=f"{run_id}.", load_input=False, load_output=False)
-                    client.delete_workflows([workflow.workflow_id for workflow in found])
+                    start = min(run_ids) if len(run_ids) == 1 else None
+                    found = client.list_workflows(workflow_id_prefix=start, load_input=False, load_output=False)
+                    theirs = [w.workflow_id for w in found if w.workflow_id.partition(".")[0] in run_ids]
+                    for at in range(0, len(theirs), _DELETED_AT_ONCE):
+                        client.delete_workflows(theirs[at : at + _DELETED_AT_ONCE])
                 finally:
                     client.destroy()
         finally:

@@ -146,11 +146,12 @@ class Runs:
         ledger.decide(settlement)
         return self._report(ledger)
 
-    def delete(self, run_id: str) -> None:
-        """The workspace stays."""
-        with suppress(UnreadableEntryError):
-            self._cancel(Ledger(self._journal, run_id))
-        self._journal.delete(run_id)
+    def delete(self, *run_ids: str) -> None:
+        """Their workspaces stay."""
+        for run_id in run_ids:
+            with suppress(UnreadableEntryError, NotFoundError):
+                self._cancel(Ledger(self._journal, run_id))
+        self._journal.delete(*run_ids)
         self._storage.sweep(self._journal)
 
     def close(self) -> None:

@@ -80,11 +80,12 @@ class RunStorage:
         # Folders are listed first: a run is in the journal before it has one.
         folders = [folder for folder in self._folder.glob("*") if folder.is_dir()]
         known = {entry.id for entry in journal.entries()}
-        for folder in [folder for folder in folders if folder.name not in known]:
-            if (self._folder / CHECKPOINTS).exists():
-                from second_brain.tasks.running.durable import DurableCheckpoints
+        left = [folder for folder in folders if folder.name not in known]
+        if left and (self._folder / CHECKPOINTS).exists():
+            from second_brain.tasks.running.durable import DurableCheckpoints
 
-                DurableCheckpoints(self._folder / CHECKPOINTS).erase(folder.name)
+            DurableCheckpoints(self._folder / CHECKPOINTS).erase({folder.name for folder in left})
+        for folder in left:
             discard_drafts(folder)
             shutil.rmtree(folder, ignore_errors=True)
 
