@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 
 _BREAK = re.compile(
     r"""(?<=[.!?…])["'”’)\]*_]*(?=\s+[^\sa-z])"""
@@ -48,6 +49,6 @@ def find_speakers(text: str) -> tuple[str, ...]:
     return tuple(sorted(counts))
 
 
-def turn_starts(text: str, speakers: tuple[str, ...]) -> list[tuple[int, int, str]]:
+def turn_starts(text: str, speakers: Collection[str]) -> list[tuple[int, int, str]]:
     """For each turn: where its line starts, where its words start, and whose it is."""
     return [(m.start(), m.end(), m[1]) for m in _TURN.finditer(text) if m[1] in speakers] if speakers else []

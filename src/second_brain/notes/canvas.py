@@ -10,7 +10,7 @@ from second_brain.notes.decoding import decode
 from second_brain.notes.markdown import markdown_outline
 from second_brain.notes.model import Outline, Place, UnreadableFileError
 from second_brain.notes.privacy import is_declared_private, stray_mark
-from second_brain.notes.structure import HeadingPath, OutlineBuilder, line_offsets, says_something
+from second_brain.notes.structure import HeadingPath, OutlineBuilder, line_offsets, says_something, within_depth
 
 _Item = dict[str, Any]
 _ID = re.compile(r'"id"\s*:\s*"([^"\\\n]*)"')
@@ -24,7 +24,7 @@ def read_canvas(data: bytes) -> Outline:
     nodes, edges = _nodes_and_edges(source)
     offsets = line_offsets(source)
     lines = {match[1]: bisect_right(offsets, match.start()) for match in _ID.finditer(source)}
-    groups = [(box, one_line(_field(n, "label"))) for n in nodes if n.get("type") == "group" and (box := _box(n))]
+    groups = [(box, _group_name(n)) for n in nodes if n.get("type") == "group" and (box := _box(n))]
     groups = sorted(groups[:_MOST_GROUPS], key=lambda group: group[0][0] - group[0][2])
     cards = [box for node in nodes if node.get("type") != "group" and (box := _box(node))]
     builder, names, private = OutlineBuilder(), {}, False
@@ -33,7 +33,7 @@ def read_canvas(data: bytes) -> Outline:
         text = _field(node, "text") or _field(node, "url") or (file and f"[[{file}]]")
         card, place, box = markdown_outline(text), Place("line", lines.get(_field(node, "id"), 1)), _box(node)
         private |= is_declared_private(card) or stray_mark(text) is not None
-        around = tuple(name[: HeadingPath.LONGEST] for area, name in groups if name and box and _holds(area, box))
+        around = within_depth([name for area, name in groups if name and box and _holds(area, box)])
         for block in card.blocks:
             builder.path.headings = around + block.headings
             builder.add(text[block.start : block.end], place, block.kind, block.context, block.depth)
@@ -69,6 +69,10 @@ def _field(item: _Item, key: str) -> str:
     value = item.get(key)
     # JSON can spell half of a surrogate pair, which no database stores.
     return re.sub(r"\r\n?", "\n", re.sub("[\0\ud800-\udfff]", "\ufffd", value)) if isinstance(value, str) else ""
+
+
+def _group_name(group: _Item) -> str:
+    return one_line(_field(group, "label"))[: HeadingPath.LONGEST]
 
 
 def _box(node: _Item) -> tuple[float, ...]:

@@ -24,7 +24,7 @@ _ENCODED_DATA = re.compile(
 )
 
 
-def cut_passages(outline: Outline, speakers: tuple[str, ...]) -> list[Passage]:
+def cut_passages(outline: Outline, speakers: set[str]) -> list[Passage]:
     text = outline.text
     line_starts = line_offsets(text)
     turns = turn_starts(text, speakers)

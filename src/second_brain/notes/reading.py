@@ -37,7 +37,7 @@ def read_note(path: PurePath, data: bytes | Outline, file_date: date, date_order
     name = re.sub(r"(?<=[^_])___(?=[^_])", "/", _NOTION_ID.sub("", composed(path.stem)))
     own_title = _text(properties.get("title")) or _text(properties.get("heading"))
     speakers = find_speakers(without_code(outline.text))
-    passages = cut_passages(outline, speakers) or _headings_alone(outline)
+    passages = cut_passages(outline, set(speakers)) or _headings_alone(outline)
     note_date = own_date(outline, name, path, date_order)
     body = "\n\n".join(passage.text for passage in passages)
     # In code, `#include` is no tag and `[[ -f x ]]` is no link.

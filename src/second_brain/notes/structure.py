@@ -1,7 +1,7 @@
 """What the readers of all formats use to lay out an Outline."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from second_brain.language.dates import find_date
@@ -10,6 +10,7 @@ from second_brain.notes.model import Block, Grid, Kind, Outline, Place
 
 # Every row of a table repeats its header.
 LONGEST_CONTEXT = 1000
+_MOST_HEADINGS = 12
 _ITEM = re.compile(r"^[ \t]*+(?:(\|)|(?:[-+*]|(?:\d{1,3}|#)[.)]) )", re.MULTILINE)
 _NUMBER = re.compile(r"[ \t>]*+(?:(\d{1,9}|#)[.)]|[-+*])\s")
 
@@ -25,7 +26,12 @@ class HeadingPath:
 
     def enter(self, level: int, heading: str) -> None:
         self._open = [*(entry for entry in self._open if entry[0] < level), (level, heading[: self.LONGEST])]
-        self.headings = tuple(name for _, name in self._open if name)
+        self.headings = within_depth([name for _, name in self._open if name])
+
+
+def within_depth(headings: Sequence[str]) -> tuple[str, ...]:
+    """The outermost and the innermost few, since every passage and task below them repeats them."""
+    return (*headings[:1], *headings[1:][1 - _MOST_HEADINGS :])
 
 
 def says_something(heading: str) -> bool:

@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -54,9 +54,9 @@ _SECTION_REACH = 50
 _FOLLOW_UP_REACH = 6
 # A block that is referred to may refer to another, or to itself.
 _REFERENCE_DEPTH = 2
-COLUMNS = """p.*, n.path, n.signature, coalesce(p.entry, n.title) AS title, n.own_title, n.language, n.aliases,
-    n.speakers, (n.generated OR p.by_model) AS generated, n.private, n.digest AS note_digest,
-    (SELECT max(position) + 1 FROM passages WHERE note = n.id) AS note_passages"""
+COLUMNS = """p.*, n.path, n.signature, coalesce(p.entry, n.title) AS title, n.own_title, n.language,
+    (n.aliases != '' OR n.speakers != '') AS has_names, (n.generated OR p.by_model) AS generated, n.private,
+    n.digest AS note_digest, (SELECT max(position) + 1 FROM passages WHERE note = n.id) AS note_passages"""
 T = TypeVar("T", bound=Tables)
 
 
@@ -112,8 +112,8 @@ class IndexProvider(ABC, Generic[T]):
         query = f"""SELECT {COLUMNS} FROM notes n CROSS JOIN passages p ON p.note = n.id WHERE n.path = ?
             AND ({visible.sql}) AND (p.number <= ? OR p.position = 0) ORDER BY p.position DESC LIMIT 1"""
         with self._index.read() as db:
-            row = db.execute(query, (path, *visible.values, number)).fetchone()
-        return _found(row, self.name).hit if row else None
+            found = _all_found(db, db.execute(query, (path, *visible.values, number)), self.name)
+        return found[0].hit if found else None
 
     def embed_word(self, word: str) -> Floats:
         """Only for a collection in English, after a search that had an embedder."""
@@ -158,7 +158,7 @@ class IndexProvider(ABC, Generic[T]):
                 old = () if query.period else superseded(db, {e.hit.note for e in found if e.hit.generated})
                 found = [entry for entry in found if entry.hit.note not in old]
             else:
-                found = [_found(row, self.name) for row in self._first_passages(db, condition, query.limit)]
+                found = _all_found(db, self._first_passages(db, condition, query.limit), self.name)
             stale = self._resolve_references(db, [entry.hit for entry in found])
         result.hits = [entry.hit for entry in found]
         for entry in found:
@@ -202,7 +202,7 @@ class IndexProvider(ABC, Generic[T]):
         try:
             with self._index.read() as db:
                 rows = db.execute(query, (row["path"], row["note_digest"], row["part"], row["heading"], *near))
-                hits = [_found(passage, self.name).hit for passage in rows]
+                hits = [entry.hit for entry in _all_found(db, rows, self.name)]
                 self._resolve_references(db, hits)
                 return hits
         except StorageError as error:
@@ -279,7 +279,16 @@ class IndexProvider(ABC, Generic[T]):
         return embedder
 
 
-def _found(row: Any, provider: str) -> _Found:
+def _all_found(db: Tables, rows: Iterable[Any], provider: str) -> list[_Found]:
+    """A note's aliases and speakers may be thousands, so they are read once and shared by its passages."""
+    rows, names = list(rows), {}
+    if notes := ", ".join({str(row["note"]) for row in rows if row["has_names"]}):
+        for note, aliases, speakers in db.execute(f"SELECT id, aliases, speakers FROM notes WHERE id IN ({notes})"):
+            names[note] = tuple(aliases.splitlines()), tuple(speakers.splitlines())
+    return [_found(row, provider, *names.get(row["note"], ((), ()))) for row in rows]
+
+
+def _found(row: Any, provider: str, aliases: tuple[str, ...], speakers: tuple[str, ...]) -> _Found:
     hit = Hit(
         id=hashlib.blake2b(f"{row['path']} {row['position']}".encode(), digest_size=8).hexdigest(),
         provider=provider,
@@ -298,8 +307,8 @@ def _found(row: Any, provider: str) -> _Found:
         generated=bool(row["generated"]),
         public=not row["private"],
         language=row["language"],
-        aliases=tuple(row["aliases"].splitlines()),
-        speakers=tuple(row["speakers"].splitlines()),
+        aliases=aliases,
+        speakers=speakers,
         terms=row["terms"].split(),
         repeated=row["repeated"],
         layout=row["layout"],
@@ -312,7 +321,7 @@ def _load(db: Tables, ids: list[int], provider: str) -> dict[int, _Found]:
     rows = db.execute(
         f"SELECT {COLUMNS} FROM passages p CROSS JOIN notes n ON n.id = p.note WHERE p.id IN ({listed}) ORDER BY p.id"
     )
-    return {row["id"]: _found(row, provider) for row in rows}
+    return {entry.row["id"]: entry for entry in _all_found(db, rows, provider)}
 
 
 def _shared_folders(one: Hit, other: Hit) -> int:
@@ -361,8 +370,8 @@ def _follow_links(
                 WHERE name = ? AND p.position = 0 AND ({condition.sql}) ORDER BY n.path LIMIT 2""",
                 (link.target, *condition.values),
             )
-            for row in rows:
-                target = found.setdefault(row["id"], _found(row, entry.hit.provider))
+            for linked in _all_found(db, rows, entry.hit.provider):
+                target = found.setdefault(linked.row["id"], linked)
                 if unseen := [term for term in label if term not in target.hit.terms]:
                     aliases = (link.label, *target.hit.aliases)
                     target.hit = replace(target.hit, aliases=aliases, terms=target.hit.terms + unseen)

@@ -69,6 +69,7 @@ class Attachments:
 
     def _write(self, outline: Outline, label: str, place: Place) -> None:
         path, outside = self._builder.path, self._builder.path.headings
+        label = label[: path.LONGEST]
         for block in outline.blocks:
             is_paged = block.place and block.place.unit in ("page", "slide")
             within = f", {block.place.unit} {block.place.number}" if block.place and is_paged else ""

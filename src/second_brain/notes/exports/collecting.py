@@ -112,7 +112,7 @@ class _Collector:
         day, dated = part.date or self._file_date, part.date is not None
         self._passages += [
             replace(passage, date=day, dated=dated, title=title, part=self._parts, generated=part.generated)
-            for passage in cut_passages(outline, tuple(self._speakers))
+            for passage in cut_passages(outline, self._speakers)
         ]
 
     def _add_facts(self, title: str, outline: Outline) -> None:

@@ -29,7 +29,8 @@ class Match:
     def __init__(self, question: Question, result: SearchResult) -> None:
         self.question = question
         asked = re.findall(r"\w+", fold(question.text))
-        speakers = {fold(name).split()[0]: name for name in sorted({n for hit in result.hits for n in hit.speakers})}
+        of_notes = {hit.note: hit.speakers for hit in result.hits}
+        speakers = {fold(name).split()[0]: name for name in sorted(set[str]().union(*of_notes.values()))}
         self.speakers = list(dict.fromkeys(speakers[word] for word in asked if word in speakers))
         """Those that the question names, in its order."""
         self.subject = next(iter([*self.speakers, *question.names]), None)
