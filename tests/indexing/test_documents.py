@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+from second_brain import InvalidInputError
 from second_brain.indexing import isolation, sync
 from second_brain.indexing.signature import signature_of
 from tests.indexing.test_freshness import eventually
@@ -99,6 +100,9 @@ def test_a_question_does_not_wait_for_a_slow_document_and_never_quotes_its_old_t
     reply = brain.chat("kettle")
     assert [source.title for source in reply.sources] == ["note"]
     assert "1 of your documents is not read yet" in reply.response_text
+    assert brain.query("SELECT count(*) FROM notes").notices == ["1 of your documents is not read yet."]
+    with pytest.raises(InvalidInputError, match=r"no table rents.*not read yet"):
+        brain.query("SELECT * FROM rents")
     assert "not read yet" in brain.status().skipped[0].reason
     (tmp_path / "release").touch()
     assert brain.sync().skipped == []

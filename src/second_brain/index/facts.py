@@ -67,6 +67,8 @@ class FactReader:
     version: str
     visible: Condition
     roots: Sequence[Path]
+    notices: Sequence[str] = ()
+    """That rows may be missing."""
 
     def rows(self, table: str, columns: str, where: str = "TRUE", *values: object) -> Iterator[Any]:
         """Each row is its note's path, then the columns. `n` is the note and `f` the table."""

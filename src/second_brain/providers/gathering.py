@@ -104,7 +104,8 @@ class IndexProvider(ABC, Generic[T]):
             for unwanted in map(mentioning, filters.without if filters else ()):
                 passages = f"EXISTS (SELECT 1 FROM passages p WHERE p.note = n.id AND {unwanted.sql})"
                 condition &= ~Condition(passages, unwanted.values)
-            yield FactReader(db, f"{get_meta(db, 'identity')} {get_meta(db, 'version')}", condition, list(roots))
+            view = self._view = View.read(db, self._scope, self._view)
+            yield FactReader(db, view.version, condition, list(roots), _unread_notices(db, view))
 
     def passage_at(self, path: str, number: int) -> Hit | None:
         """The one that holds a line, row, page or slide of a note in sight, or else its first."""
@@ -143,9 +144,7 @@ class IndexProvider(ABC, Generic[T]):
                 condition &= ~under(missing)
             totals = view.totals
             result = SearchResult([], query.text, passages=totals.passages, language=totals.language)
-            unread = db.execute("SELECT path FROM skipped WHERE reason = ?", (WAITING,)).fetchall()
-            if count := sum(view.may_name(path) for (path,) in unread):
-                result.notices.append(f"{count} of your documents {'is' if count == 1 else 'are'} not read yet.")
+            result.notices += _unread_notices(db, view)
             if query.text and totals.passages:
                 notices = list(result.notices)
                 try:
@@ -286,6 +285,12 @@ def _all_found(db: Tables, rows: Iterable[Any], provider: str) -> list[_Found]:
         for note, aliases, speakers in db.execute(f"SELECT id, aliases, speakers FROM notes WHERE id IN ({notes})"):
             names[note] = tuple(aliases.splitlines()), tuple(speakers.splitlines())
     return [_found(row, provider, *names.get(row["note"], ((), ()))) for row in rows]
+
+
+def _unread_notices(db: Tables, view: View) -> list[str]:
+    unread = db.execute("SELECT path FROM skipped WHERE reason = ?", (WAITING,)).fetchall()
+    count = sum(view.may_name(path) for (path,) in unread)
+    return [f"{count} of your documents {'is' if count == 1 else 'are'} not read yet."] * bool(count)
 
 
 def _found(row: Any, provider: str, aliases: tuple[str, ...], speakers: tuple[str, ...]) -> _Found:

@@ -60,15 +60,16 @@ def select_with_reads(
     if words[:1] not in (["select"], ["with"], ["values"]):
         raise InvalidInputError(_ONLY_SELECT)
     with tables.opened_fresh(words, filters) as snapshot:
-        copy = _copy_of(snapshot, set(words))
+        copy, unread = _copy_of(snapshot, set(words)), snapshot.reader.notices
     answer = _run(sql, copy.database, most_rows)
     if "problem" in answer:
-        raise InvalidInputError(_explained(answer, copy))
+        raise InvalidInputError(" ".join([_explained(answer, copy), *unread]))
     columns, rows = _distinct(answer["columns"]), answer["rows"]
     remarks = list(dict.fromkeys(chain(*(copy.remarks.get((table, name), ()) for table, name in answer["read"]))))
     notices = remarks[:_MOST_REMARKS]
     if len(remarks) > len(notices):
         notices.append(f"There are {len(remarks) - len(notices):,} more such remarks; select fewer columns for them.")
+    notices += unread
     if answer["truncated"]:
         limit = f"{most_rows:,} rows" if len(rows) == most_rows else f"{MOST_CHARACTERS:,} characters"
         notices.append(f"Cut at the limit of {limit}. {how_to_page(len(rows))}")

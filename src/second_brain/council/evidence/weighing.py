@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from second_brain.council.evidence.survey import WAYS, Survey, name_of
-from second_brain.encoders.embedder import Embedder
+from second_brain.encoders.embedder import Embeds
 from second_brain.encoders.network import Floats
 from second_brain.language.amounts import CURRENCY_SIGNS
 from second_brain.language.terms import terms
@@ -45,7 +45,7 @@ def shipped(name: str) -> Weights:
     return Weights.of(json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))[name])
 
 
-def weighed(survey: Survey, embedder: Embedder | None) -> list[Fact]:
+def weighed(survey: Survey, embedder: Embeds | None) -> list[Fact]:
     """The likeliest first."""
     facts = by_chance(facts_in(survey), shipped("found"))
     if embedder is None or not facts:
@@ -73,7 +73,7 @@ def facts_in(survey: Survey) -> list[Fact]:
     return facts
 
 
-def with_meanings(facts: Sequence[Fact], survey: Survey, embedder: Embedder) -> Sequence[Fact]:
+def with_meanings(facts: Sequence[Fact], survey: Survey, embedder: Embeds) -> Sequence[Fact]:
     """The facts come likeliest first, and the first few stand for what the decision is about."""
     matter = survey.matter
     vectors = embedder.embed_passages([f"{fact.unit.hit.title}: {fact.unit.model_text}" for fact in facts])
