@@ -132,6 +132,10 @@ def paths(size: int) -> Timed:
     yield command("sync")
     yield command("status")
     yield command("ask", "What did we talk about?")
+    yield command("query", "SELECT folder FROM notes")
+    for n in range(1, size):
+        Path(f"folder {n}").rename(f"away {n}")
+    yield "ask, all but one missing", partial(brain, "ask", "What did we talk about?")
 
 
 def one_file(name: str, head: str, line: Callable[[int], str], size: int, question: str) -> Timed:
@@ -236,7 +240,7 @@ def councils(size: int) -> Timed:
 def cycles(size: int) -> Timed:
     write_vault(10)
     brain("add", "vault")
-    restless = Script({"Senior Architect": ["against", "conditional", "for"]})
+    restless = Script({"Senior Architect": ["against", "conditional"]})
     with (
         ChatServer("anthropic", restless) as server,
         patch.dict(os.environ, server.environment, SECOND_BRAIN_COUNCIL_CYCLES=str(size)),
@@ -279,7 +283,7 @@ def postgres(size: int) -> Timed:
 
 
 USUAL = {
-    **{notes: 200, paths: 20, tasks: 500, rows: 2000, tables: 50, tags_and_links: 200, speakers: 200, questions: 10},
+    **{notes: 200, paths: 60, tasks: 500, rows: 2000, tables: 50, tags_and_links: 200, speakers: 200, questions: 10},
     **{conversations: 300, turns: 100, councils: 30, cycles: 2, runs: 20, steps: 30},
     **({postgres: 100} if DATABASE else {}),
 }

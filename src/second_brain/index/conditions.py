@@ -31,6 +31,7 @@ class Condition:
 
 
 EVERYTHING = Condition()
+_LONGEST_CHAIN = 50
 # A passage's `dated` is how many days its written date covers, or 0 when it has only its file's time.
 _LENGTHS = (1, 7, 28, 29, 30, 31)
 WRITTEN = ", ".join(map(str, _LENGTHS))
@@ -55,7 +56,14 @@ def under(paths: Iterable[Path], column: str = "n.path") -> Condition:
             compared, stem = f"lower({column})", re.sub("[A-Z]+", lambda found: found[0].lower(), stem)
         ranges.append(f"{compared} = ? OR {compared} >= ? AND {compared} < ?")
         values += [stem, stem + separator, stem + chr(ord(separator) + 1)]
-    return Condition(" OR ".join(ranges) or "FALSE", tuple(values))
+    return Condition(_any_of(ranges) or "FALSE", tuple(values))
+
+
+def _any_of(tests: list[str]) -> str:
+    """In halves, since SQLite refuses a chain of a thousand."""
+    if (half := len(tests) // 2) < _LONGEST_CHAIN // 2:
+        return " OR ".join(tests)
+    return f"({_any_of(tests[:half])}) OR ({_any_of(tests[half:])})"
 
 
 def within_scope(scope: Scope) -> Condition:

@@ -3,10 +3,12 @@
 import ntpath
 import os
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
+from typing import TypeVar
 
 _NATIVE = type(PurePath())
+P = TypeVar("P", bound=PurePath)
 
 
 def as_published(path: str | os.PathLike[str]) -> PurePath:
@@ -34,3 +36,9 @@ def joined(base: str | os.PathLike[str], name: Path) -> Path:
     if not whole.is_absolute():
         whole = as_published(base) / name.as_posix()
     return Path((ntpath if isinstance(whole, PureWindowsPath) else posixpath).normpath(whole))
+
+
+def at_and_above(path: P) -> Iterator[P]:
+    """The path, then each folder above it. Looking these up costs the same however many paths are known."""
+    yield path
+    yield from path.parents

@@ -6,14 +6,17 @@ import os
 import sqlite3
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from second_brain.errors import StorageError
+from second_brain.index.paths import at_and_above
 from second_brain.storage.drafts import draft_in
 from second_brain.storage.sqlite import MAKE_ROOM, Database
 
 _Rows = dict[Path, str | None]
 """The device of each path that was added, and None for one that was forgotten."""
+_STORED = "SELECT path, CASE WHEN NOT forgotten THEN device END FROM sources ORDER BY path"
 logger = logging.getLogger(__name__)
 
 
@@ -48,18 +51,26 @@ class Sources:
 
     def root_of(self, path: Path) -> Root | None:
         """The innermost root that holds a path."""
-        holding = [root for root in self.roots if path.is_relative_to(root.path)]
-        return max(holding, key=lambda root: len(root.path.parts), default=None)
+        return next(filter(None, map(self._by_path.get, at_and_above(path))), None)
 
     def is_forgotten(self, path: Path) -> bool:
         """Whether it, or a folder above it, was forgotten and not added again."""
-        root = self.root_of(path)
-        above = [gone for gone in self.forgotten if path.is_relative_to(gone)]
-        return any(root is None or gone.is_relative_to(root.path) for gone in above)
+        marked = (place for place in at_and_above(path) if place in self.forgotten or place in self._by_path)
+        return bool(self.forgotten) and next(marked, None) in self.forgotten
 
     def holds(self, path: Path) -> bool:
         """Whether it lies in a root, and is not forgotten."""
         return self.root_of(path) is not None and not self.is_forgotten(path)
+
+    @cached_property
+    def _by_path(self) -> dict[Path, Root]:
+        return {root.path: root for root in self.roots}
+
+    @cached_property
+    def _nested(self) -> list[tuple[Root, Root]]:
+        """Each root with each root around it."""
+        known = self._by_path
+        return [(root, known[above]) for root in self.roots for above in root.path.parents if above in known]
 
 
 class SourceRegistry:
@@ -73,10 +84,11 @@ class SourceRegistry:
 
     def current(self) -> Sources:
         with self._state.read() as db:
-            return _sources(_rows(db))
+            stored = tuple(map(tuple, db.execute(_STORED)))
+        return _without_removed(_as_stored(stored))
 
-    def add(self, path: Path) -> None:
-        self._change(lambda rows: rows | {path: Root.at(path).device})
+    def add(self, *paths: Path) -> None:
+        self._change(lambda rows: rows | {path: Root.at(path).device for path in paths})
 
     def add_remembered(self, note: Path) -> None:
         def added(rows: _Rows) -> _Rows:
@@ -170,11 +182,21 @@ class SourceRegistry:
 
 
 def _rows(db: sqlite3.Connection) -> _Rows:
-    rows = db.execute("SELECT * FROM sources ORDER BY path")
-    return {Path(row["path"]): None if row["forgotten"] else row["device"] for row in rows}
+    return {Path(path): device for path, device in db.execute(_STORED)}
 
 
 def _sources(rows: _Rows) -> Sources:
-    added = [Root(path, device) for path, device in rows.items() if device is not None]
-    roots = tuple(root for root in added if not any(root.was_removed_from(outer) for outer in added))
-    return Sources(roots, frozenset(path for path, device in rows.items() if device is None))
+    return _without_removed(_as_stored(tuple(rows.items())))
+
+
+@lru_cache(maxsize=1)
+def _as_stored(rows: tuple[tuple[str | Path, str | None], ...]) -> Sources:
+    """Cached, since a sync asks again before each document."""
+    roots = tuple(Root(Path(path), device) for path, device in rows if device is not None)
+    return Sources(roots, frozenset(Path(path) for path, device in rows if device is None))
+
+
+def _without_removed(sources: Sources) -> Sources:
+    if removed := {root for root, outer in sources._nested if root.was_removed_from(outer)}:
+        return Sources(tuple(root for root in sources.roots if root not in removed), sources.forgotten)
+    return sources

@@ -105,8 +105,7 @@ class Library:
     def add(self, names: Sequence[str | os.PathLike[str]]) -> SyncReport:
         self._refuse_in_one_folder("add")
         paths = [existing_path(name) for name in names]
-        for path in paths:
-            self._registry.add(path)
+        self._registry.add(*paths)
         changes = self._indexer.sync(paths, progress=self._progress)
         forgotten = filter(self._sources().is_forgotten, paths)
         changes.notices += [f"{path} was forgotten while it was being added." for path in forgotten]

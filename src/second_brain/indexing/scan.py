@@ -2,12 +2,14 @@
 
 import os
 import stat
+from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
+from second_brain.index.paths import at_and_above
 from second_brain.index.sources import Sources
 from second_brain.indexing.exclusions import (
     PLACEHOLDER,
@@ -32,7 +34,7 @@ class Scan:
     files: dict[str, str] = field(default_factory=dict)
     """Each readable file's signature, by path."""
     skipped: dict[str, str] = field(default_factory=dict)
-    kept: list[Path] = field(default_factory=list)
+    kept: set[Path] = field(default_factory=set)
     """Out of reach for now: whatever is indexed at or below these stays."""
 
 
@@ -66,14 +68,16 @@ class Scanner:
 
     def scan(self, within: Collection[Path] | None = None) -> Scan:
         """Everything, or only what lies at or below some paths."""
+        wanted, starts = set(within or ()), defaultdict(list)
+        for path in within or ():
+            starts[self._sources.root_of(path)].append(path)
         for root in self._sources.roots:
-            whole = within is None or any(map(root.path.is_relative_to, within))
             if root.is_missing():
-                self._scan.kept.append(root.path)
-            elif whole:
+                self._scan.kept.add(root.path)
+            elif within is None or not wanted.isdisjoint(at_and_above(root.path)):
                 self._visit_root(root.path, None)
-            elif starts := [path for path in within or () if self._sources.root_of(path) == root]:
-                self._visit_root(root.path, [path.relative_to(root.path).parts for path in starts])
+            elif root in starts:
+                self._visit_root(root.path, [path.relative_to(root.path).parts for path in starts[root]])
         return self._scan
 
     def _visit_root(self, root: Path, only: list[tuple[str, ...]] | None) -> None:
@@ -99,7 +103,7 @@ class Scanner:
                 return  # The download has arrived, and the stub is about to go.
             if reason == PLACEHOLDER or (not reason and not is_folder and is_placeholder(facts)):
                 scan.skipped[path] = PLACEHOLDER
-                scan.kept.append(Path(path))
+                scan.kept.add(Path(path))
             elif reason:
                 scan.skipped[path] = reason.encode(errors="replace").decode()  # It may name a link's target.
             elif is_folder:

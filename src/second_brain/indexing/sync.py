@@ -12,6 +12,7 @@ from second_brain.config import Settings
 from second_brain.contracts import IndexProgress
 from second_brain.index.conditions import EVERYTHING, under
 from second_brain.index.freshness import WAITING
+from second_brain.index.paths import at_and_above
 from second_brain.index.sources import Sources
 from second_brain.index.sqlite.index_file import IndexFile, set_meta
 from second_brain.index.sqlite.writer import IndexWriter, writing
@@ -121,7 +122,7 @@ class Synchroniser:
             path
             for path in {*indexed, *skipped}
             if path not in scan.files and path not in scan.skipped
-            if not any(map(Path(path).is_relative_to, scan.kept))
+            if scan.kept.isdisjoint(at_and_above(Path(path)))
         ]
         unlisted = {
             path: reason

@@ -11,10 +11,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from pathlib import PurePath
 from typing import NamedTuple
 
 from second_brain.index.facts import FACT_COLUMNS, FactReader
-from second_brain.index.paths import as_published
+from second_brain.index.paths import as_published, at_and_above
 from second_brain.querying.columns import Table, Typing, type_columns, type_property
 from second_brain.querying.families import GRID_COLUMNS, STANDARD_TABLES, Family, families_of, quoted
 
@@ -131,10 +132,14 @@ class Snapshot:
         """Below the folder that was added."""
         parent = path[: max(path.rfind("/"), path.rfind("\\")) + 1]
         if parent not in self._folders:
-            folder, roots = as_published(parent), map(as_published, self.reader.roots)
-            below = ["/".join(folder.parts[len(root.parts) :]) for root in roots if folder.is_relative_to(root)]
+            folder = as_published(parent)
+            below = ["/".join(folder.parts[len(root.parts) :]) for root in at_and_above(folder) if root in self._roots]
             self._folders[parent] = max(below, key=len, default="")
         return self._folders[parent]
+
+    @cached_property
+    def _roots(self) -> set[PurePath]:
+        return set(map(as_published, self.reader.roots))
 
     def _read(self, family: Family) -> Cells:
         grids = [

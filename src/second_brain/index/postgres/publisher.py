@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from second_brain.index.conditions import under
+from second_brain.index.paths import at_and_above
 from second_brain.index.postgres.space import Space
 from second_brain.index.postgres.vectors import build_graph, use_embedder
 from second_brain.index.postgres.writer import copy_vectors, remove_notes, replace_notes
@@ -45,7 +46,7 @@ class Publisher:
             if known[0] == stamp if known else not sources.roots:
                 return 0
             self._choose_embedder(embedder)
-            sent = self._send_notes([root.path for root in sources.roots if root.is_missing()])
+            sent = self._send_notes({root.path for root in sources.roots if root.is_missing()})
             self._send_vectors()
             build_graph(self._space)
             self._finish(stamp, analyse=sent >= _MANY_NOTES)
@@ -71,7 +72,7 @@ class Publisher:
             if embedder and (current is None or not others):
                 use_embedder(db, embedder)
 
-    def _send_notes(self, missing: list[Path]) -> int:
+    def _send_notes(self, missing: set[Path]) -> int:
         # Read first: a note that another process publishes meanwhile must not look deleted.
         with self._space.read() as db:
             rows = db.execute("SELECT path, machine, edition, signature, digest FROM notes")
@@ -90,7 +91,7 @@ class Publisher:
             path
             for path, row in published.items()
             if row["machine"] == self._machine and path not in notes
-            if not any(map(Path(path).is_relative_to, missing))
+            if missing.isdisjoint(at_and_above(Path(path)))
         ]
         if gone:
             with self._space.write() as db:
