@@ -31,8 +31,9 @@ def effects_of(plan: ExecutionPlan) -> PlanEffects:
 
 def widening(wanted: PlanEffects, agreed: PlanEffects) -> list[str]:
     """Each effect that is wanted and was not agreed, as a phrase such as "write out.csv"."""
+    named = set(agreed.writes)
     return [
-        *(f"write {path}" for path in wanted.writes if not _is_covered(path, agreed)),
+        *(f"write {path}" for path in wanted.writes if path not in named and not _is_covered(path, agreed)),
         *(f"call {call}" for call in wanted.calls if call not in agreed.calls),
         *(phrase for flag, phrase in _FLAGS.items() if getattr(wanted, flag) and not getattr(agreed, flag)),
     ]
@@ -62,7 +63,7 @@ def written_by(step: Step) -> str:
 
 def _is_covered(wanted: str, agreed: PlanEffects) -> bool:
     """Read as a path, a pattern's `*` can be matched only by a wildcard as wide as itself. Not so its `**`."""
-    return wanted in agreed.writes or ("**" not in wanted and allows_write(agreed, wanted))
+    return "**" not in wanted and allows_write(agreed, wanted)
 
 
 def _as_regex(pattern: str) -> str:

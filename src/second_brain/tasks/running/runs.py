@@ -30,6 +30,8 @@ from second_brain.threads import in_background
 OnUpdate = Callable[[RunReport], None]
 _DECISIONS: dict[str, StepStatus] = {"retry": "pending", "succeeded": "succeeded", "failed": "failed"}
 _FOLLOW_SECONDS = 0.1
+_ENTRIES_OF_A_SHORT_RUN = 100
+_LONGEST_PAUSE_SECONDS = 1.0
 # Long enough for a process that only looks at the claim, or is just letting go of it.
 _CLAIM_SECONDS = 0.25
 _STOPPING_SECONDS = 10
@@ -78,7 +80,7 @@ class Runs:
                     break
                 shown = self._tell(ledger, shown, on_update)
                 time.sleep(_FOLLOW_SECONDS)
-            while wait and driving and not wait_for([driving], _FOLLOW_SECONDS).done:
+            while wait and driving and not wait_for([driving], _pause_after(shown)).done:
                 shown = self._tell(ledger, shown, on_update)
         except BaseException:
             # As on Ctrl-C: the steps stop, and the run can be resumed.
@@ -241,3 +243,8 @@ class Runs:
         # In this order, a run that ends in between is not taken for an interrupted one.
         at_work = ledger.run.status == "running" and self._storage.is_claimed(ledger.run.run_id)
         return report_of(ledger.refresh(), at_work=at_work)
+
+
+def _pause_after(entries_shown: int) -> float:
+    """A report costs as much as the run is long, so a long run is reported less often."""
+    return min(_FOLLOW_SECONDS * max(entries_shown / _ENTRIES_OF_A_SHORT_RUN, 1), _LONGEST_PAUSE_SECONDS)
