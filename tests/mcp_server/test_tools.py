@@ -202,3 +202,20 @@ def test_chat_takes_the_planners_arguments(chat):
         ]
 
     assert arguments(chat) == arguments(Planner.chat)
+
+
+@pytest.mark.usefixtures("keywords_only")
+def test_a_note_is_read_by_its_title_too(in_process, notes, write):
+    write("2026-11-18 meeting.md", "# Portal steering\n\nWe chose blue.")
+    assert "We chose blue." in in_process(notes=notes).call("read_note", path="portal steering")["text"]
+
+
+@pytest.mark.usefixtures("keywords_only")
+def test_a_crash_is_named_without_its_words(in_process, notes, monkeypatch):
+    def crash(*_, **__):
+        raise OSError("a hidden diary")
+
+    monkeypatch.setattr("second_brain.Brain.status", crash)
+    said = in_process(notes=notes).error("status")
+    assert "status failed with an unexpected OSError" in said
+    assert "diary" not in said

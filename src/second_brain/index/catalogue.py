@@ -183,6 +183,8 @@ class Catalogue:
         query = f"SELECT n.* FROM names JOIN notes n ON n.id = note WHERE name = ? AND ({visible.sql}) ORDER BY path"
         bare = "/" not in name and "\\" not in name
         notes: list[Any] = db.execute(query, (link_name(name), *visible.values)).fetchall() if bare else []
+        by_title = f"SELECT * FROM notes n WHERE lower(title) = lower(?) AND ({visible.sql}) ORDER BY path"
+        notes = notes or db.execute(by_title, (name.replace("\0", ""), *visible.values)).fetchall()
         if len(notes) > 1:
             raise InvalidInputError(f"Several notes are called {name!r}: {', '.join(n['path'] for n in notes[:10])}.")
         if not notes:

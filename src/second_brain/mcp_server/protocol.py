@@ -37,6 +37,7 @@ from second_brain.mcp_server.tools import MCPServer
 
 # More calls at once would share the same cores and only take more memory.
 _CALLS_AT_ONCE = 4
+_CRASHED = "{} failed with an unexpected {}, and may have taken effect. The server's standard error has the cause."
 # These mostly wait for a chat model, and have places of their own so that a question never queues behind them.
 _SLOW_CALLS_AT_ONCE = 8
 # The SDK's ten minutes would lose the reply of somebody who went to look a figure up.
@@ -105,8 +106,11 @@ class _Server(sdk.MCPServer[Any]):
                 _refuse_unknown_arguments(tool, arguments)
         try:
             return await super().call_tool(name, arguments, context)
+        except UnexpectedToolError as error:
+            # Its message could quote a hidden note, so only the log has that.
+            raise UnexpectedToolError(_CRASHED.format(name, type(error.__cause__).__name__)) from error.__cause__
         except ToolError as error:
-            if isinstance(error.__cause__, ValidationError) and not isinstance(error, UnexpectedToolError):
+            if isinstance(error.__cause__, ValidationError):
                 raise ToolError(describe_problems(error.__cause__.errors())) from None
             raise
 
