@@ -10,7 +10,7 @@ from second_brain.index.conditions import EVERYTHING, Condition
 from second_brain.index.tables import Tables
 from second_brain.index.view import View
 from second_brain.index.weights import K1, MOST_TERMS, B, Term, TermWeights
-from second_brain.language.terms import ENGLISH, UNTOLD, stem, words
+from second_brain.language.terms import ENGLISH, UNTOLD, fold, stem, words
 
 # Every match is scored, so the commonest words of a query stop finding candidates beyond this many.
 MOST_MATCHES = 12_000
@@ -44,11 +44,11 @@ class KeywordSearch(TermWeights, ABC):
         unknown = [t.word for t in self.terms(text) if not t.count and re.fullmatch("[a-z]{4,20}", t.word)]
         for word in [word for word in unknown if not is_word(word)][:_MOST_TYPOS]:
             edits = _one_edit_away(word)
-            known = self._indexed_among([stem(edit, self._totals.language) for edit in edits])
-            for term in sorted(known, key=lambda term: (-self._count(term), term)):
+            stems = [stem(edit, self._totals.language) for edit in edits]
+            for term in sorted(self._indexed_among(sorted(set(stems))), key=lambda term: (-self._count(term), term)):
                 # Nonsense can share a stem with a real word, so the notes have to hold the very spelling.
-                written = {word for text in self._texts_with(term) for word in words(text)}
-                near = [edit for edit in edits if edit in written and stem(edit, self._totals.language) == term]
+                texts = self._texts_with(term)
+                near = [edit for edit, its in zip(edits, stems, strict=True) if its == term and _is_in(edit, texts)]
                 if near:
                     text = re.sub(rf"\b{word}\b", near[-1], text)
                     break
@@ -128,6 +128,10 @@ class KeywordSearch(TermWeights, ABC):
         visible = self._view.visible
         query = f"SELECT {columns} FROM {self.matching} AND ({visible.sql}) {ending}"
         return self._db.execute(query, (self._quoted(term), *visible.values))
+
+
+def _is_in(word: str, texts: list[str]) -> bool:
+    return any(word in fold(text) and word in words(text) for text in texts)
 
 
 def _one_edit_away(word: str) -> list[str]:

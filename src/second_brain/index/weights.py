@@ -33,6 +33,8 @@ class TermWeights:
         self._count = count
 
     def terms(self, text: str, *, or_small_words: bool = True) -> list[Term]:
+        if not text:
+            return []
         language = detect_language(text, self._totals.language, expected={ENGLISH, *self._totals.languages})
         meant = content_words(text, language) or (words(text) if or_small_words else [])
         found: dict[frozenset[str], Term] = {}

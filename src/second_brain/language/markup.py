@@ -17,6 +17,8 @@ _MARKS = re.compile(
     r"|(?<=\s)\^[\w-]{4,}$|\[\^[^\]\n]{1,40}\]|^[ \t]*(?:id|collapsed):: .*$|\x1b\[[\d;]{0,20}m",
     re.MULTILINE,
 )
+# Every match of `_MARKS` or `_EMPHASIS` has one of these, and they are far quicker to look for.
+_SIGN_OF_MARKS = re.compile(r"[>#*_^\x1b]|---|==|::")
 # Dataview's inline queries and Logseq's. Code such as `=SUM(A1)` or `= 5` is no query.
 QUERY = re.compile(
     r"`\$?= *+(?=[^`\n]{0,300}?(?:\bthis\.|\bdv\.|\[\[|\b(?:date|dur|dateformat|choice|link)\())(?![=>])[^`\n]++`"
@@ -58,12 +60,13 @@ def wikilink_label(match: re.Match[str]) -> str:
 
 def without_struck(plain: str) -> str:
     """What still holds."""
-    return _STRUCK.sub("", plain)
+    return _STRUCK.sub("", plain) if "~~" in plain else plain
 
 
 def unbroken_spans(text: str) -> list[range]:
     """Where a cut would part words from the marks that say they do not hold, or break a link."""
-    patterns = (_STRUCK, _STRIKING_TAG, _ORG_STRUCK, _COMMENT, _ORG_LINK, WIKILINK)
+    by_sign = {"~~": [_STRUCK], "<": [_STRIKING_TAG, _COMMENT], "+": [_ORG_STRUCK], "[[": [_ORG_LINK, WIKILINK]}
+    patterns = [pattern for sign, some in by_sign.items() if sign in text for pattern in some]
     return [range(found.start() + 1, found.end()) for pattern in patterns for found in pattern.finditer(text)]
 
 
@@ -106,17 +109,18 @@ def plain_text(markdown: str) -> str:
     if ":su" in markdown or ">`" in markdown:
         # reStructuredText writes these in backticks, which would pass for code.
         markdown = _RST_LINK.sub(r"\2", _RST_SHIFTED.sub(_shifted, markdown))
-    pieces = _CODE.split(composed(markdown))
+    markdown = composed(markdown)
+    pieces = _CODE.split(markdown) if "`" in markdown else [markdown]
     pieces[1::2] = ["" if QUERY.fullmatch(code) else code for code in pieces[1::2]]
     for at in range(0, len(pieces), 2):
         prose = QUERY.sub("", pieces[at]) if "{{" in pieces[at] else pieces[at]
         prose = _without_tags(prose) if "<" in prose else prose
         prose = BLOCK_REFERENCE.sub(_UNSEEN, prose) if "((" in prose else prose
         prose = _without_links(prose) if "]" in prose else prose
-        prose = _without_marks(prose)
+        prose = _without_marks(prose) if _SIGN_OF_MARKS.search(prose) else prose
         if "::" in prose:
             prose = _FIELD.sub(lambda field: f"{field[3]}:" if field[3] else f"{field[1]}: {field[2]}", prose)
-        pieces[at] = _ENTITY.sub(lambda entity: html.unescape(entity[0]), prose)
+        pieces[at] = _ENTITY.sub(lambda entity: html.unescape(entity[0]), prose) if "&" in prose else prose
     return "".join(pieces).strip()
 
 
@@ -133,7 +137,9 @@ def one_line(text: str) -> str:
     """Plain text on one line, without fences or the padding of tables."""
     # A link with code in its label is not seen until the code's own marks are passed over.
     plain = plain_text(LINK.sub(r"\1", text) if "[`" in text or "`](" in text else text)
-    return " ".join(re.sub(r"(?m)^[ \t]*```.*$|-{4,}|={4,}", " ", plain).split())
+    if "```" in plain or "----" in plain or "====" in plain:
+        plain = re.sub(r"(?m)^[ \t]*```.*$|-{4,}|={4,}", " ", plain)
+    return " ".join(plain.split())
 
 
 def inert(text: str) -> str:

@@ -33,7 +33,7 @@ def tokens(text: str) -> list[re.Match[str]]:
 
 def bare(token: str) -> str:
     """Folded, without a possessive or a contraction."""
-    return re.sub(r"['’]\w+$", "", fold(token))
+    return folded if (folded := fold(token)).isalnum() else re.sub(r"['’]\w+$", "", folded)
 
 
 def subject_words(text: str) -> list[str]:
@@ -44,10 +44,9 @@ def names_in(text: str, *, at_start: bool = False) -> list[str]:
     """Capitalised words that are not dates. A sentence's first word counts only if `at_start`."""
     found, first = [], True
     for token in tokens(text):
-        word = bare(token[0])
-        ordinary = word in _SMALL or word in FILLER or word in MONTHS or word in _WEEKDAYS
-        if token[0][0].isupper() and len(word) > 1 and not ordinary and (at_start or not first):
-            found.append(re.sub(r"['’]\w+$", "", token[0]))
+        if token[0][0].isupper() and (at_start or not first) and len(word := bare(token[0])) > 1:
+            ordinary = word in _SMALL or word in FILLER or word in MONTHS or word in _WEEKDAYS
+            found += [] if ordinary else [re.sub(r"['’]\w+$", "", token[0])]
         first = token[0] in ".?!:"
     return found
 

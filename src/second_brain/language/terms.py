@@ -22,13 +22,14 @@ _LETTERS = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+"
 _EMOJI = "[\u2600-\u27bf\u2b50\U0001f300-\U0001faff]"
 _WORD = re.compile(rf"{_LETTERS}(?:[-_.]{_LETTERS})*(?:\+\+|#(?!\w))?|[{UNSPACED}]+|{_EMOJI}")
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:[-_.][a-z0-9]+)*(?:\+\+|#(?!\w))?")
+_JOINT = re.compile("[-_.]")
 _UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 _ACCENTS = re.compile("[\u0300-\u036f\u064b-\u0652\u0591-\u05c7]")
 # Unicode does not take these apart into a letter and an accent.
 _SPELLINGS = dict(zip("øłđðħŧıæœþ", "o l d d h t i ae oe th".split(), strict=True))
 _PLAIN_LETTERS = str.maketrans({letter.upper(): plain.title() for letter, plain in _SPELLINGS.items()} | _SPELLINGS)
 _FRACTION_OR_POWER = re.compile(r"(\d?)([¼-¾⅐-⅞]|[⁰¹²³⁴-⁹]{1,9}[⁄/][₀-₉]+)|(\d)([⁰¹²³⁴-⁹⁻]+)")
-_HAS_HUMPS = re.compile(r"[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}")
+_HAS_HUMPS = re.compile(r"[A-Z](?:(?<=[a-z\d].)|[A-Z][a-z]{2})")
 _HUMP = re.compile(r"[A-Z]{2,}(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+")
 _SHORTEST_HUMP = 3
 _LONGEST_WORD = 60
@@ -72,13 +73,14 @@ def fold(text: str) -> str:
 def words(text: str) -> list[str]:
     """Folded words. An identifier such as `gpt-4` gives its parts and also itself."""
     found: list[str] = []
-    for word in (_ASCII_WORD if text.isascii() else _WORD).findall(fold(text)):
-        if not word.isascii() and _UNSPACED_CHARACTER.match(word):
+    is_ascii = text.isascii()
+    for word in (_ASCII_WORD if is_ascii else _WORD).findall(fold(text)):
+        if not (is_ascii or word.isascii()) and _UNSPACED_CHARACTER.match(word):
             found += [word[at : at + 2] for at in range(len(word) - 1)]
             # A single Han character or Korean syllable is often a word.
             found += [character for character in word if character >= "\u3400" or len(word) == 1]
         elif len(word) <= _LONGEST_WORD:
-            if not word.isalnum() and len(parts := re.split("[-_.]", word)) > 1:
+            if not word.isalnum() and len(parts := _JOINT.split(word)) > 1:
                 found += parts
             found.append(word)
     return found
@@ -103,10 +105,11 @@ def stem(word: str, language: str = ENGLISH) -> str:
 
 def terms(text: str, language: str = ENGLISH) -> list[str]:
     """A camelCase name also gives its parts. `words` does not, or a question on GitHub would ask for a hub."""
-    names = filter(_HAS_HUMPS.search, re.findall(_LETTERS, text)) if _HAS_HUMPS.search(text) else ()
-    short = (name for name in names if len(name) <= _LONGEST_WORD)
-    humps = [hump for name in short for hump in _HUMP.findall(name) if len(hump) >= _SHORTEST_HUMP]
-    return list(map(stem, [*words(text), *map(fold, humps)], repeat(language)))
+    found = words(text)
+    if _HAS_HUMPS.search(text):
+        names = [name for name in re.findall(_LETTERS, text) if len(name) <= _LONGEST_WORD and _HAS_HUMPS.search(name)]
+        found += [fold(hump) for name in names for hump in _HUMP.findall(name) if len(hump) >= _SHORTEST_HUMP]
+    return list(map(stem, found, repeat(language)))
 
 
 def content_words(text: str, language: str = ENGLISH) -> list[str]:

@@ -1,7 +1,8 @@
 """One question held against passages: how much of it each unit has, and whom the unit is about."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
+from itertools import chain
 
 from second_brain.index.weights import Term
 from second_brain.language.phrasing import FILLER, names_in
@@ -44,17 +45,22 @@ class Match:
             left_out |= set() if is_subject else set(re.findall(r"\w+", period.phrase))
         self.terms: list[Term] = [term for term in result.terms if term.word not in left_out] or result.terms
         self._weight = sum(term.weight for term in self.terms) or 1.0
+        self._forms = frozenset[str]().union(*(term.forms for term in self.terms))
+        self._shares: dict[frozenset[str], float] = {}
+        self._reaches: dict[Unit, float] = {}
         self._earlier = set(terms(question.earlier, result.language))
         self._units: dict[str, list[Unit]] = {}
         self._of_subject: dict[Unit, bool] = {}
 
-    def share(self, found: Collection[str]) -> float:
+    def share(self, found: Iterable[str]) -> float:
         """The share of the question's weight among some terms."""
-        return sum(term.weight for term in self.terms if not term.forms.isdisjoint(found)) / self._weight
+        if (asked := self._forms.intersection(found)) not in self._shares:
+            self._shares[asked] = sum(term.weight for term in self.terms if term.forms & asked) / self._weight
+        return self._shares[asked]
 
     def said_already(self, unit: Unit) -> float:
         """The share of its words that the last exchange had."""
-        return sum(term in self._earlier for term in unit.terms) / max(len(unit.terms), 1)
+        return sum(map(self._earlier.__contains__, unit.terms)) / max(len(unit.terms), 1)
 
     def units(self, hit: Hit) -> list[Unit]:
         if hit.id not in self._units:
@@ -69,8 +75,10 @@ class Match:
 
     def reach(self, unit: Unit) -> float:
         """Its share of the question, where its neighbours and its heading count for less."""
-        near = {*unit.hit.label_terms, *(term for other in self.beside(unit, 1, 1) for term in other.terms)}
-        return (1 - _NEARBY) * self.share(unit.terms) + _NEARBY * self.share(near)
+        if unit not in self._reaches:
+            near = chain(unit.hit.label_terms, *[other.terms for other in self.beside(unit, 1, 1)])
+            self._reaches[unit] = (1 - _NEARBY) * self.share(unit.terms) + _NEARBY * self.share(near)
+        return self._reaches[unit]
 
     def closest_unit(self, hit: Hit) -> Unit:
         """By words alone."""

@@ -75,8 +75,10 @@ class Unit:
     @cached_property
     def only_points(self) -> bool:
         """Mostly links, pictures or tags: it names a subject and says nothing of it."""
+        if self.piece.kind == "code" or not ("]" in self.raw or "#" in self.raw):
+            return False
         rest, links = LINK.subn("", _TAG.sub("[]()", WIKILINK.sub("[]()", self.raw)))
-        return self.piece.kind != "code" and links > 0 and len(re.findall(r"\w\w+", rest)) <= 2
+        return links > 0 and len(re.findall(r"\w\w+", rest)) <= 2
 
     @property
     def asks(self) -> bool:
@@ -110,7 +112,8 @@ def _spans(text: str, piece: Piece) -> Iterator[tuple[int, int, bool]]:
     elif piece.kind in ("prose", "list"):
         ends = {end for _, end in sentence_spans(body)}
         breaks = {line.end() - 1 for line in _SHORT_LINE.finditer(body)}
-    unbroken = [*unbroken_spans(body), *(range(item.end() + 1) for item in [_MARKER.match(body)] if item)]
-    cuts = {at for at in ends | breaks if not any(at in span for span in unbroken)}
+    if cuts := (ends | breaks) - {0, len(body)}:
+        unbroken = [*unbroken_spans(body), *(range(item.end() + 1) for item in [_MARKER.match(body)] if item)]
+        cuts = {at for at in cuts if not any(at in span for span in unbroken)}
     for start, end in pairwise(sorted({0, *cuts, len(body)})):
         yield piece.start + start, piece.start + end, start in breaks
