@@ -130,6 +130,7 @@ def test_a_limited_caller_sees_the_same_whether_hidden_notes_exist_or_not(
     monkeypatch.setenv("SECOND_BRAIN_RUN_PLANS", "true")
     # Smaller than these vaults, so that what is cut off on the way counts too.
     monkeypatch.setattr("second_brain.index.sqlite.vectors.SHORTEST_SHORTLIST", 1)
+    monkeypatch.setattr("second_brain.index.sqlite.vectors.FINALISTS", 1)
     monkeypatch.setitem(inquiry._POOL, "fast", 3)
     seed = os.environ.get("PRIVACY_SEED", "") + store + hiding
     dice = random.Random(seed)

@@ -33,7 +33,11 @@ def nearest_notes(
     keywords = searches.keywords(db, view)
     if vectors := searches.stored_vectors(db, [passage["id"] for passage in passages]):
         centre = np.mean([vectors[passage["id"]] for passage in passages if passage["id"] in vectors], axis=0)
-        if paths := _notes_found(db, partial(searches.nearest, db, view, centre), note["id"], among, count):
+
+        def nearest(condition: Condition, limit: int) -> list[int]:
+            return searches.start_nearest(db, view, centre, condition, limit)()
+
+        if paths := _notes_found(db, nearest, note["id"], among, count):
             return paths, "meaning"
     terms = _telling_terms(keywords, note["title"], passages)
     return _notes_found(db, partial(keywords.candidates, terms), note["id"], among, count), "keywords"

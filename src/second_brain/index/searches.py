@@ -1,5 +1,6 @@
 """The searches that SQLite and Postgres each do in their own way."""
 
+from collections.abc import Callable
 from typing import Any, Protocol
 
 from second_brain.encoders.network import Floats
@@ -13,4 +14,7 @@ class Searches(Protocol):
 
     def stored_vectors(self, db: Any, ids: list[int]) -> dict[int, Floats]: ...
 
-    def nearest(self, db: Any, view: View, vector: Floats, condition: Condition, limit: int) -> list[int]: ...
+    def start_nearest(
+        self, db: Any, view: View, vector: Floats, condition: Condition, limit: int
+    ) -> Callable[[], list[int]]:
+        """What it gives finishes the search. Until that is called, `db` is free for other work."""

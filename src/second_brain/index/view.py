@@ -59,6 +59,8 @@ class View:
     totals: Totals
     hidden: NDArray[np.int64]
     """The passages out of sight."""
+    index_language: str
+    """That of all the notes, in sight or not: one embedder serves the whole index."""
     term_counts: dict[str, int] = field(default_factory=dict)
 
     @classmethod
@@ -72,7 +74,8 @@ class View:
             tables = "notes n CROSS JOIN passages p ON p.note = n.id"
             query = f"SELECT p.id, n.language, p.length FROM {tables} WHERE NOT ({visible.sql})"
             hidden = db.execute(query, visible.values).fetchall()
-        return cls(version, scope, visible, Totals.read(db, hidden), np.array([row["id"] for row in hidden], np.int64))
+        totals, ids = Totals.read(db, hidden), np.array([row["id"] for row in hidden], np.int64)
+        return cls(version, scope, visible, totals, ids, (Totals.read(db) if hidden else totals).language)
 
     def unembedded(self, db: Tables) -> int:
         joins = "CROSS JOIN passages p ON p.id = passage CROSS JOIN notes n ON n.id = p.note"

@@ -34,7 +34,7 @@ from second_brain.index.scope import Scope
 from second_brain.index.searches import Searches
 from second_brain.index.sqlite.index_file import IndexRebuiltError
 from second_brain.index.tables import Index, Tables, get_meta
-from second_brain.index.view import Totals, View
+from second_brain.index.view import View
 from second_brain.index.weights import Term
 from second_brain.language.markup import BLOCK_REFERENCE, one_line
 from second_brain.language.periods import WRITTEN_LATER_DAYS, Period
@@ -171,7 +171,8 @@ class IndexProvider(ABC, Generic[T]):
     def _resolve_references(self, db: T, hits: list[Hit], depth: int = _REFERENCE_DEPTH) -> set[str]:
         """Looked up now, so that nothing stored of a note holds another's words. Gives the files that have changed."""
         stale = set[str]()
-        if not depth or not (wanted := [(hit, ref[2]) for hit in hits for ref in BLOCK_REFERENCE.finditer(hit.text)]):
+        wanted = [(hit, ref[2]) for hit in hits if "((" in hit.text for ref in BLOCK_REFERENCE.finditer(hit.text)]
+        if not depth or not wanted:
             return stale
         view = View.read(db, self._scope, self._view)
         condition = view.visible & ~under(path for path, missing in self._roots(db).items() if missing)
@@ -227,10 +228,10 @@ class IndexProvider(ABC, Generic[T]):
         context_vector = embedder.embed_query(query.context) if embedder and query.context and not remote else None
 
         def find(terms: list[Term], vector: Floats | None, where: Condition, limit: int) -> list[int]:
-            ids = keywords.candidates(terms, where, limit)
-            if vector is not None and result.embedded_fraction:
-                ids += self._searches.nearest(db, view, vector, where, limit)
-            return ids
+            if vector is None or not result.embedded_fraction:
+                return keywords.candidates(terms, where, limit)
+            nearest = self._searches.start_nearest(db, view, vector, where, limit)
+            return keywords.candidates(terms, where, limit) + nearest()
 
         ids = find(result.terms, vector, condition, query.limit)
         if not ids and query.filters and query.filters.exact:
@@ -260,8 +261,7 @@ class IndexProvider(ABC, Generic[T]):
 
     def _embedder(self, db: T, view: View, result: SearchResult) -> Embeds | None:
         result.embedded_fraction = 0.0
-        # One embedder serves the whole index.
-        embedder = self._embedders.for_language(Totals.read(db).language)
+        embedder = self._embedders.for_language(view.index_language)
         try:
             if embedder is None:
                 raise ModelUnavailableError("the embedder is switched off")

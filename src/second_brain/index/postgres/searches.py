@@ -1,5 +1,8 @@
 """Search by keyword and by vector, in Postgres."""
 
+from collections.abc import Callable
+from functools import partial
+
 from second_brain.encoders.network import Floats
 from second_brain.index.conditions import Condition
 from second_brain.index.postgres.keywords import PostgresKeywords
@@ -17,5 +20,7 @@ class PostgresSearches:
     def stored_vectors(self, db: SpaceTables, ids: list[int]) -> dict[int, Floats]:
         return read_vectors(db, ids)
 
-    def nearest(self, db: SpaceTables, view: View, vector: Floats, condition: Condition, limit: int) -> list[int]:
-        return nearest(db, view, vector, condition, limit)
+    def start_nearest(
+        self, db: SpaceTables, view: View, vector: Floats, condition: Condition, limit: int
+    ) -> Callable[[], list[int]]:
+        return partial(nearest, db, view, vector, condition, limit)

@@ -1,6 +1,7 @@
 """Search by keyword and by vector, in SQLite."""
 
 import sqlite3
+from collections.abc import Callable
 
 from second_brain.index.conditions import Condition
 from second_brain.index.sqlite.keywords import SQLiteKeywords
@@ -18,7 +19,7 @@ class SQLiteSearches:
     def stored_vectors(self, db: sqlite3.Connection, ids: list[int]) -> dict[int, Floats]:
         return dict(zip(*read_vectors(db, ids), strict=True))
 
-    def nearest(
+    def start_nearest(
         self, db: sqlite3.Connection, view: View, vector: Floats, condition: Condition, limit: int
-    ) -> list[int]:
-        return self._vectors.nearest(db, view, vector, condition, limit)
+    ) -> Callable[[], list[int]]:
+        return self._vectors.start(db, view, vector, condition, limit)

@@ -1,9 +1,10 @@
-"""Nearest vectors: a scan of one bit a dimension picks a shortlist, and the stored vectors rank it."""
+"""Nearest vectors: a scan of the signs picks a shortlist, weighing them narrows it, and stored vectors rank it."""
 
 import json
 import sqlite3
 import threading
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from second_brain.index.conditions import Condition
 from second_brain.index.tables import get_meta
 from second_brain.index.view import View
+from second_brain.threads import in_background
 
 # Signs are stored for this many passages a row, so an edit rewrites little and loading is quick.
 SIGN_BLOCK = 256
@@ -18,9 +20,14 @@ SIGN_BLOCK = 256
 SHORTEST_SHORTLIST = 700
 LONGEST_SHORTLIST = 3000
 _SHORTLIST_SHARE = 0.025
-_SCAN_STEP = 32_768
+FINALISTS = 250
+_WEIGHT_STEPS = 4096
+_SCAN_STEP = 16_384
+_SCANNED_ASIDE_FROM = 50_000
 _FAR = 4096
 Floats = NDArray[np.float32]
+Distances = NDArray[np.uint16]
+Ids = NDArray[np.int64]
 
 
 def vector_bytes(vector: Floats) -> bytes:
@@ -74,33 +81,38 @@ class VectorSearch:
         self._bits: NDArray[np.uint64] = np.zeros((0, 0), np.uint64)
         self._present: NDArray[np.bool_] = np.zeros(0, bool)
 
-    def nearest(self, db: sqlite3.Connection, view: View, query: Floats, condition: Condition, limit: int) -> list[int]:
-        distances = self._distances(db, query)
-        distances[view.hidden[view.hidden < len(distances)]] = _FAR
+    def start(
+        self, db: sqlite3.Connection, view: View, query: Floats, condition: Condition, limit: int
+    ) -> Callable[[], list[int]]:
+        """A long scan runs on another thread, which never touches `db`. What it gives finishes the search."""
+        with self._lock:
+            self._catch_up(db, _signs(query[None]).shape[1])
+            bits, present = self._bits, self._present.copy()
+        present[view.hidden[view.hidden < len(present)]] = False
         share = int(view.totals.passages * _SHORTLIST_SHARE)
         size = max(2 * limit, min(max(share, SHORTEST_SHORTLIST), LONGEST_SHORTLIST))
-        shortlist = _smallest(distances, size)
-        if condition != view.visible:
-            # Most conditions exclude little, and then testing the shortlist is enough.
-            allowed = _allowed(db, condition, shortlist)
-            if len(allowed) < 0.75 * len(shortlist):
-                ids = np.array([i for i in _allowed(db, condition, None) if i < len(distances)], np.int64)
-                allowed = ids[_smallest(distances[ids], size)].tolist()
-            shortlist = allowed
-        found, vectors = read_vectors(db, shortlist)
-        return [found[at] for at in np.argsort(-(vectors @ query), kind="stable")[:limit]] if found else []
 
-    def _distances(self, db: sqlite3.Connection, query: Floats) -> NDArray[np.uint16]:
-        signs = _signs(query[None])[0]
-        with self._lock:
-            self._catch_up(db, len(signs))
-            bits, distances = self._bits, np.where(self._present, np.uint16(0), np.uint16(_FAR))
-        # In steps that stay in the processor's cache.
-        for start in range(0, len(distances), _SCAN_STEP):
-            part = distances[start : start + _SCAN_STEP]
-            for word, sign in zip(bits, signs, strict=True):
-                part += np.bitwise_count(word[start : start + len(part)] ^ sign)
-        return distances
+        def scan() -> tuple[Distances, Ids]:
+            distances = _distances(bits, present, query)
+            return distances, _smallest(distances, size)
+
+        scanned = in_background(scan).result if len(present) > _SCANNED_ASIDE_FROM else scan
+
+        def finish() -> list[int]:
+            distances, shortlist = scanned()
+            if condition != view.visible:
+                # Most conditions exclude little, and then testing the shortlist is enough.
+                allowed = _allowed(db, condition, shortlist)
+                if len(allowed) < 0.75 * len(shortlist):
+                    ids = _allowed(db, condition, None)
+                    ids = ids[ids < len(distances)]
+                    allowed = ids[_smallest(distances[ids], size)]
+                shortlist = allowed
+            finalists = _best_by_signs(bits, shortlist, query, max(4 * limit, FINALISTS))
+            found, vectors = read_vectors(db, finalists.tolist())
+            return [found[at] for at in np.argsort(-(vectors @ query), kind="stable")[:limit]] if found else []
+
+        return finish
 
     def _catch_up(self, db: sqlite3.Connection, words: int) -> None:
         stamp = (get_meta(db, "identity"), get_meta(db, "embedder"))
@@ -121,16 +133,42 @@ class VectorSearch:
             self._version = max(self._version, version)
 
 
-def _smallest(distances: NDArray[np.uint16], count: int) -> list[int]:
+def _distances(bits: NDArray[np.uint64], present: NDArray[np.bool_], query: Floats) -> Distances:
+    """How many of each passage's signs differ, in the query's larger dimensions: the other half is mostly noise."""
+    is_large = np.abs(query) >= np.sort(np.abs(query))[len(query) // 2]
+    signs, larger = _signs(np.stack([query, np.where(is_large, -1, 1)]))[:, :, None]
+    distances = np.where(present, np.uint16(0), np.uint16(_FAR))
+    # In steps that stay in the processor's cache.
+    for start in range(0, len(distances), _SCAN_STEP):
+        part = distances[start : start + _SCAN_STEP]
+        differing = bits[:, start : start + len(part)] ^ signs
+        differing &= larger
+        part += np.bitwise_count(differing).sum(axis=0, dtype=np.uint16)
+    return distances
+
+
+def _smallest(distances: Distances, count: int) -> Ids:
     """Places of the smallest distances. Ties all count, so the order of indexing does not matter."""
-    limit = int(np.partition(distances, count)[count]) if len(distances) > count else _FAR
-    places = np.flatnonzero(distances <= min(limit, _FAR - 1))
-    return list(places[np.argsort(distances[places], kind="stable")[: 3 * count]].tolist())
+    # With so few distinct values, counting a dozen times is much quicker than partitioning once.
+    limit = bisect_right(range(_FAR - 1), count, key=lambda limit: np.count_nonzero(distances <= limit))
+    places = np.flatnonzero(distances <= limit)
+    return places[np.argsort(distances[places], kind="stable")[: 3 * count]]
 
 
-def _allowed(db: sqlite3.Connection, condition: Condition, among: list[int] | None) -> list[int]:
+def _best_by_signs(bits: NDArray[np.uint64], ids: Ids, query: Floats, count: int) -> Ids:
+    """Each sign now weighs what the query has in its dimension. Here too, ties all count."""
+    if len(ids) <= count:
+        return ids
+    negative = np.unpackbits(np.ascontiguousarray(bits[:, ids].T).view(np.uint8), axis=1, count=len(query))
+    # Whole numbers add up to the same in any order.
+    against = np.einsum("ij,j->i", negative, np.round(query * _WEIGHT_STEPS))
+    return ids[against <= np.partition(against, count)[count]]
+
+
+def _allowed(db: sqlite3.Connection, condition: Condition, among: Ids | None) -> Ids:
     tables, values = "passages p JOIN notes n ON n.id = p.note", condition.values
     if among is not None:
         tables = "json_each(?) CROSS JOIN passages p ON p.id = value CROSS JOIN notes n ON n.id = p.note"
-        values = (json.dumps(among), *values)
-    return [row[0] for row in db.execute(f"SELECT p.id FROM {tables} WHERE {condition.sql}", values)]
+        values = (json.dumps(among.tolist()), *values)
+    rows = db.execute(f"SELECT p.id FROM {tables} WHERE {condition.sql}", values)
+    return np.array([row[0] for row in rows], np.int64)
