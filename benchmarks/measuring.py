@@ -54,6 +54,15 @@ def warm(*command: object, env: Mapping[str, object] | None = None) -> tuple[flo
     return statistics.median(times), statistics.quantiles(times, n=20)[-1], result.megabytes
 
 
+def cpu_seconds(folder: Path) -> float:
+    """Of the process or thread that has this folder in Linux's /proc. 0 if it has ended."""
+    try:
+        fields = (folder / "stat").read_text(encoding="utf-8").rpartition(")")[2].split()
+    except (FileNotFoundError, ProcessLookupError):
+        return 0.0
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def megabytes_in(folder: Path) -> float:
     """An environment's size, without the installer that every environment starts with."""
     files = (file for file in folder.rglob("*") if not {"pip", "setuptools"} & set(file.parts))
