@@ -150,7 +150,7 @@ def _distances(bits: NDArray[np.uint64], present: NDArray[np.bool_], query: Floa
 def _smallest(distances: Distances, count: int) -> Ids:
     """Places of the smallest distances. Ties all count, so the order of indexing does not matter."""
     # With so few distinct values, counting a dozen times is much quicker than partitioning once.
-    limit = bisect_right(range(_FAR - 1), count, key=lambda limit: np.count_nonzero(distances <= limit))
+    limit = bisect_right(range(_FAR - 1), count, key=lambda limit: int(np.count_nonzero(distances <= limit)))
     places = np.flatnonzero(distances <= limit)
     return places[np.argsort(distances[places], kind="stable")[: 3 * count]]
 
@@ -162,7 +162,7 @@ def _best_by_signs(bits: NDArray[np.uint64], ids: Ids, query: Floats, count: int
     negative = np.unpackbits(np.ascontiguousarray(bits[:, ids].T).view(np.uint8), axis=1, count=len(query))
     # Whole numbers add up to the same in any order.
     against = np.einsum("ij,j->i", negative, np.round(query * _WEIGHT_STEPS))
-    return ids[against <= np.partition(against, count)[count]]
+    return ids[np.flatnonzero(against <= np.partition(against, count)[count])]
 
 
 def _allowed(db: sqlite3.Connection, condition: Condition, among: Ids | None) -> Ids:
