@@ -22,16 +22,16 @@ class Relay(io.TextIOBase):
 
     encoding = "utf-8"
 
-    def __init__(self, name: str, tell: Callable[[str, object], None]) -> None:
+    def __init__(self, name: str, send: Callable[[str, object], None]) -> None:
         self.name = name
-        self.tell = tell
+        self.send = send
         self.is_terminal = False
 
     def isatty(self) -> bool:
         return self.is_terminal
 
     def write(self, text: str) -> int:
-        self.tell(self.name, text)
+        self.send(self.name, text)
         return len(text)
 
 
@@ -49,7 +49,7 @@ def harmless(text: str) -> str:
 
 def show(*pieces: Piece) -> None:
     if isinstance(sys.stdout, Relay):
-        return sys.stdout.tell("show", pieces)
+        return sys.stdout.send("show", pieces)
     styled = [(harmless(piece), "") if isinstance(piece, str) else (harmless(piece[0]), piece[1]) for piece in pieces]
     if not sys.stdout.isatty():
         print("".join(text for text, _ in styled), flush=True)

@@ -30,7 +30,7 @@ class ProgressDisplay:
 
     def update(self, stage: str, done: int, total: int) -> None:
         if isinstance(sys.stderr, Relay):
-            return sys.stderr.tell("progress", (stage, done, total))
+            return sys.stderr.send("progress", (stage, done, total))
         now = time.monotonic()
         if stage != self._stage:
             self.close()
