@@ -24,6 +24,15 @@ def decide(brain, notes, write, openai_server):
     return decide
 
 
+def test_asking_what_was_decided_gives_the_recommendation_and_not_the_dissent(brain, decide, openai_server):
+    saved = brain.save_council(decide("Extract invoices first, by March.").session_id)
+    reply = brain.chat(ASKED)
+    assert reply.action_taken == "proceed"
+    assert "as the council recommended: Extract invoices first, by March." in reply.response_text
+    assert "against" in Path(saved.path).read_text(encoding="utf-8")
+    assert "against" not in reply.response_text
+
+
 def test_the_note_holds_what_the_person_answered(brain, decide, openai_server, keywords_only):
     asking = decide("Wait.", VAGUE)
     brain.council(session_id=asking.session_id, answer="Fewer night-time pages")

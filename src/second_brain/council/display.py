@@ -17,6 +17,7 @@ from second_brain.council.engine import open_questions, participants
 from second_brain.errors import InvalidInputError
 from second_brain.index.decisions import DEBATE
 from second_brain.language.markup import inert, one_line
+from second_brain.querying.fitting import shortened
 from second_brain.recall.citation import place_of
 
 STOPS: dict[StopReason, str] = {
@@ -31,6 +32,7 @@ STOPS: dict[StopReason, str] = {
 HOST_CAVEAT = "One model played every persona, so their views are not independent."
 DELIBERATING = "*The council is deliberating.*"
 _EXCERPT_CHARACTERS = 220
+_SUBJECT_CHARACTERS = 120
 
 
 def session_markdown(session: ConversationSession, exchanges: Sequence[Exchange], *, whole: bool) -> str:
@@ -102,20 +104,21 @@ def answer_markdown(session: ConversationSession, also_shown: Sequence[Exchange]
 
 
 def note_markdown(session: ConversationSession) -> str:
-    """The decision comes first and alone, so that it is what a question about it is shown.
+    """The decision stands alone and names its subject, so that it is what a question about it is shown.
 
     Raises InvalidInputError unless a debate has ended in an answer.
     """
     discussion = session.discussion
     if discussion is None or (answer := discussion.final_answer) is None or not answer.debated:
         raise InvalidInputError("This council has no answer to save.")
+    subject = inert(shortened(session.request, _SUBJECT_CHARACTERS))
     sections = {
+        "Decision": f"On “{subject}” we decided, as the council recommended: {inert(answer.recommendation)}",
         "Next steps": "\n".join(f"{at}. {inert(step)}" for at, step in enumerate(answer.next_steps, 1)),
         "Asked": _joined([inert(session.request), _answers(session)]),
         DEBATE: _grounds(discussion, answer.model_copy(update={"next_steps": []})),
     }
-    headed = (f"## {heading}\n\n{text}" for heading, text in sections.items() if text)
-    return _joined([f"The council decided: {inert(answer.recommendation)}", *headed])
+    return _joined(f"## {heading}\n\n{text}" for heading, text in sections.items() if text)
 
 
 def _grounds(discussion: CouncilDiscussion, answer: FinalAnswer, also_shown: Sequence[Exchange] = ()) -> str:
