@@ -12,12 +12,14 @@ from second_brain.recall.fitted import Weights
 
 THRESHOLD = 0.6
 # The states are many, so they are scaled down, which pulls their weights harder towards zero.
-STATE_SCALE = 0.12
+STATE_SCALE = 0.08
 PULL = 0.3
+# Half of wiki's questions were written to trick a model. At full worth they make every other kind too unsure.
+WORTH = {"wiki": 0.3}
 # A signal that is set in fewer of the cases is kept if it points the right way: no one kind has enough to judge it.
 RARE = 0.01
 # A signal that can only be bad news may not be fitted as good news, nor the other way round.
-GOOD_NEWS = "shown relevance similarity lead passage_words all_words on_subject reader"
+GOOD_NEWS = "shown answered relevance similarity lead passage_words all_words on_subject reader"
 BAD_NEWS = """unknown_words name_missing number_missing negation_missing value_missing swapped one_missing
     other_subject other_speaker said_by_another outside_period rivals off_subject"""
 DIRECTIONS = dict.fromkeys(GOOD_NEWS.split(), 1) | dict.fromkeys(BAD_NEWS.split(), -1)
@@ -37,7 +39,7 @@ class Case:
 def fit_confidence(title: str, cases: list[Case]) -> Weights:
     kinds, right = np.array([case.kind for case in cases]), np.array([case.right for case in cases], float)
     states = np.array([() if case.state is None else case.state for case in cases], float)
-    centre = states.mean(axis=0)
+    worth, centre = np.array([WORTH.get(case.kind, 1.0) for case in cases]), states.mean(axis=0)
     scale = STATE_SCALE * PULL**0.5 / (states - centre).std() if states.size else 1
     scaled = (states - centre) * scale
     columns = {name: np.array([case.signals[name] for case in cases]) for name in cases[0].signals}
@@ -48,21 +50,24 @@ def fit_confidence(title: str, cases: list[Case]) -> Weights:
     def inputs(names: list[str], rest: np.ndarray) -> np.ndarray:
         return np.column_stack([np.ones(len(cases)), *(columns[name] for name in names), rest])
 
+    def fit(inputs: np.ndarray, among: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return fit_logistic(inputs[among], right[among], weights=worth[among], pull=PULL)
+
     def left_out(inputs: np.ndarray, first: int = 0) -> np.ndarray:
         """Each case's log-odds by a model that never saw its kind, from the columns from `first` on."""
         log_odds = np.zeros(len(cases))
         for own in (kinds == kind for kind in set(kinds)):
-            log_odds[own] = inputs[own, first:] @ fit_logistic(inputs[~own], right[~own], pull=PULL)[first:]
+            log_odds[own] = inputs[own, first:] @ fit(inputs, ~own)[first:]
         return log_odds
 
     # As one number, the states make it quick to try each signal's absence.
     of_states = left_out(inputs(names, scaled), first=1 + len(names))
 
     def loss(names: list[str]) -> float:
-        return float(np.logaddexp(0, left_out(inputs(names, of_states)) * (1 - 2 * right)).mean())
+        return float(worth @ np.logaddexp(0, left_out(inputs(names, of_states)) * (1 - 2 * right)))
 
     while True:
-        signs = np.sign(fit_logistic(inputs(names, of_states), right, pull=PULL)[1:])
+        signs = np.sign(fit(inputs(names, of_states))[1:])
         if backwards := [name for name, sign in zip(names, signs, strict=False) if sign * DIRECTIONS.get(name, 0) < 0]:
             names.remove(backwards[0])
             continue
@@ -71,7 +76,7 @@ def fit_confidence(title: str, cases: list[Case]) -> Weights:
             break
         names.remove(weakest)
     _report(f"{title}: {', '.join(names)}", cases, 1 / (1 + np.exp(-left_out(inputs(names, scaled)))))
-    fitted = fit_logistic(inputs(names, scaled), right, pull=PULL)
+    fitted = fit(inputs(names, scaled))
     named, on_states = dict(zip(["bias", *names], fitted.tolist(), strict=False)), fitted[1 + len(names) :] * scale
     return Weights(named | {"states": -float(on_states @ centre)}, on_states) if states.size else Weights(named)
 

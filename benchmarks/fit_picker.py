@@ -1,4 +1,4 @@
-"""Fits which unit holds the answer: a softmax over each question's units."""
+"""Fits which unit holds the answer: a softmax over each question's units, and none of them."""
 
 from dataclasses import dataclass
 
@@ -34,22 +34,25 @@ class Choice:
             example, candidates, [need for need in needs or [cited] if need.any() and question.expect == "answer"]
         )
 
+    @property
+    def outcomes(self) -> list[np.ndarray]:
+        """`needs`, with a last place for "none of them"."""
+        return [np.r_[need, False] for need in self.needs] or [np.r_[np.zeros(len(self.candidates), bool), True]]
+
+    @property
+    def inputs(self) -> np.ndarray:
+        units = [np.r_[1, list(c.features.values()), () if c.state is None else c.state] for c in self.candidates]
+        return np.array([*units, np.zeros_like(units[0])], np.float32)
+
 
 def fit_pickers(choices: list[Choice], groups: list[str]) -> dict[str | None, Weights]:
     """A picker with each group left out, and under None the one that is fitted on all."""
-    groups = np.array([group for group, choice in zip(groups, choices, strict=True) for _ in choice.needs])
-    rows = [(choice, need) for choice in choices for need in choice.needs]
-    names = list(choices[0].candidates[0].features)
-    inputs = np.array(
-        [
-            np.r_[list(c.features.values()), () if c.state is None else c.state]
-            for choice, _ in rows
-            for c in choice.candidates
-        ],
-        np.float32,
-    )
+    groups = np.array([group for group, choice in zip(groups, choices, strict=True) for _ in choice.outcomes])
+    rows = [(choice, need) for choice in choices for need in choice.outcomes]
+    names = ["bias", *choices[0].candidates[0].features]
+    inputs = np.concatenate([choice.inputs for choice, _ in rows])
     wanted, sizes = np.concatenate([need for _, need in rows]), [len(need) for _, need in rows]
-    starts, worth = np.cumsum([0, *sizes[:-1]]), np.array([1 / len(choice.needs) for choice, _ in rows], np.float32)
+    starts, worth = np.cumsum([0, *sizes[:-1]]), np.array([1 / len(choice.outcomes) for choice, _ in rows], np.float32)
     pull = np.r_[[PULL_ON_FEATURES] * len(names), [PULL_ON_STATES] * (inputs.shape[1] - len(names))]
 
     def shares(values: np.ndarray) -> np.ndarray:

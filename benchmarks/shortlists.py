@@ -49,18 +49,18 @@ def examples_of(
     """With `multilingual`, English notes too are reranked by that model. Delete the file after changing the search."""
     file = WORK_FOLDER / f"{question_set.name}-{len(questions)}{'-multilingual' * multilingual}.shortlists"
     if not file.exists():
-        file.write_bytes(pickle.dumps(_gather(question_set, questions, multilingual)))
+        models = RerankService(MODELS.multilingual, None) if multilingual else MODELS
+        file.write_bytes(pickle.dumps(gather_examples(question_set, questions, models)))
     examples: list[Example] = pickle.loads(file.read_bytes())
     for shortlist in (example.shortlist for example in examples):
         shortlist.match = Match(shortlist.match.question, shortlist.result)
     return examples
 
 
-def _gather(question_set: QuestionSet, questions: list[LabelledQuestion], multilingual: bool) -> list[Example]:
-    planner, recorder = (
-        planner_for(question_set),
-        _Recorder(RerankService(MODELS.multilingual, None) if multilingual else MODELS),
-    )
+def gather_examples(
+    question_set: QuestionSet, questions: list[LabelledQuestion], models: RerankService
+) -> list[Example]:
+    planner, recorder = planner_for(question_set), _Recorder(models)
     planner.recall._assessor.ranker = recorder
     examples, sections = [], dict[tuple[str, str, int], list[Hit]]()
     for question in questions:

@@ -14,6 +14,7 @@ import numpy as np
 
 from second_brain.config import Settings
 from second_brain.deps import Parts
+from second_brain.encoders.adapter import adapter_digest
 from second_brain.encoders.embedder import Embedder
 from second_brain.encoders.network import Floats
 from second_brain.encoders.reader import ENGLISH_READER, Reader, Span
@@ -77,7 +78,8 @@ class Memory:
 class RememberingReranker(Reranker):
     def judge(self, question: Texts, passages: Sequence[Texts]) -> list[Verdict]:
         judge = super().judge
-        calls = [(self.name, *question, "", *passage) for passage in passages]
+        version = f"{self.name}{adapter_digest(self.name)}"
+        calls = [(version, *question, "", *passage) for passage in passages]
         return MEMORY.results(calls, lambda new: judge(question, [passages[at] for at in new]))
 
 

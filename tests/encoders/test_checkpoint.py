@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from second_brain import Brain, ModelUnavailableError, Settings
+from second_brain.encoders.adapter import adapter_for
 from second_brain.encoders.download import fetch_checkpoint
 from second_brain.encoders.embedder import ENGLISH_EMBEDDER, Embedder
 from second_brain.encoders.reader import Reader
@@ -35,7 +36,27 @@ def test_a_folder_with_either_kind_of_vocabulary_embeds_like_its_hub_name(tmp_pa
 def test_a_reranker_with_only_a_word_list_frames_pairs_like_its_hub_name(tmp_path, cache):
     from_folder = Reranker(copy_of(ENGLISH_RERANKER, tmp_path, without="tokenizer.json"), cache)
     from_hub = Reranker(ENGLISH_RERANKER, Settings.load().model_cache)
-    assert scores(from_folder, "When does it end?", TEXTS) == scores(from_hub, "When does it end?", TEXTS)
+    for text in TEXTS:
+        assert from_folder.load().tokens(("When?", text)) == from_hub.load().tokens(("When?", text))
+
+
+def test_the_shipped_adapter_lowers_a_near_miss_beside_the_published_model(cache):
+    published = Reranker(str(fetch_checkpoint(ENGLISH_RERANKER)), cache)
+    adapted = Reranker(ENGLISH_RERANKER, Settings.load().model_cache)
+    pairs = [
+        ("How do I rename a tmux window?", "To rename a tmux {}, press the prefix and a key.", "window", "session"),
+        ("What is Ada's shoe size?", "{} takes a size 6 in shoes.", "Ada", "Sam"),
+        ("When does the car insurance renew?", "The {} insurance renews on 4 May.", "car", "home"),
+    ]
+
+    def margin(reranker):
+        scored = [
+            scores(reranker, question, [text.format(thing) for thing in things]) for question, text, *things in pairs
+        ]
+        return sum(right - swapped for right, swapped in scored)
+
+    assert margin(adapted) > margin(published) + 1
+    assert adapter_for(ENGLISH_RERANKER).stat().st_size < 5_000_000
 
 
 def test_the_embedder_setting_takes_a_folder(tiny_model, cache, write, monkeypatch):

@@ -9,6 +9,7 @@ import ml_dtypes  # noqa: F401 - teaches numpy the bfloat16 that some checkpoint
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
+from safetensors.numpy import load_file
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
 from second_brain.errors import ModelUnavailableError
@@ -36,10 +37,11 @@ _TO_BERT_NAMES = {
 
 
 class Checkpoint:
-    """A model folder as its publisher saved it."""
+    """A model folder as its publisher saved it, with the changes of an `adapter`."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, adapter: Path | None = None) -> None:
         self.folder = folder
+        self._adapter = load_file(adapter) if adapter else {}
         for choices in _NEEDED_FILES:
             if not any((folder / name).is_file() for name in choices):
                 raise ModelUnavailableError(f"it has no {' or '.join(choices)}")
@@ -65,7 +67,10 @@ class Checkpoint:
     def __getitem__(self, name: str) -> NDArray[np.float32]:
         if name not in self:
             raise ModelUnavailableError(f"it has no {name} tensor, so it was not trained for this job")
-        return np.asarray(self._file.get_tensor(self._names[name]), dtype=np.float32)
+        tensor = np.asarray(self._file.get_tensor(self._names[name]), dtype=np.float32)
+        if (up := self._adapter.get(f"{name}.up")) is not None:
+            return tensor + up.astype(np.float32) @ self._adapter[f"{name}.down"].astype(np.float32)
+        return tensor
 
     def read_json(self, name: str) -> dict[str, Any]:
         file = self.folder / name

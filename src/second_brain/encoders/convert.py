@@ -14,9 +14,9 @@ from second_brain.encoders.checkpoint import Checkpoint
 from second_brain.encoders.graph import build_graph
 
 
-def convert(source: Path, target: Path, job: str, *, quantised: bool) -> None:
+def convert(source: Path, target: Path, job: str, *, quantised: bool, adapter: Path | None = None) -> None:
     """Write graph, word vectors, tokenizer and, last of all, the description that marks them whole."""
-    checkpoint = Checkpoint(source)
+    checkpoint = Checkpoint(source, adapter)
     graph = build_graph(checkpoint, job, quantised=quantised)
     target.mkdir(parents=True, exist_ok=True)
     (target / "weights").unlink(missing_ok=True)  # onnx appends to a leftover file
@@ -35,6 +35,9 @@ def convert(source: Path, target: Path, job: str, *, quantised: bool) -> None:
 
 if __name__ == "__main__":
     try:
-        convert(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3], quantised=sys.argv[4] == "int8")
+        source, target, job, precision, adapter = sys.argv[1:]
+        convert(
+            Path(source), Path(target), job, quantised=precision == "int8", adapter=Path(adapter) if adapter else None
+        )
     except Exception as error:
         sys.exit(str(error) or type(error).__name__)

@@ -45,14 +45,14 @@ class Reranker(LazyModel):
         network = self.load()
         frame, frame_types = network.tokens(("a", "a"))
         opening, between, closing = frame[:1], frame[2:-2], frame[-1:]
-        asked = self._tokens(question, _LONGEST_QUESTION_TOKENS)
-        told = self._tokens(passage, network.max_tokens - len(frame) - sum(map(len, asked)))
+        asked = self.tokens(question, _LONGEST_QUESTION_TOKENS)
+        told = self.tokens(passage, network.max_tokens - len(frame) - sum(map(len, asked)))
         first, second = [*opening, *chain(*asked), *between], [*chain(*told), *closing]
         logits, states = network.run(first + second, frame_types[:1] * len(first) + frame_types[-1:] * len(second))
         logit = float(logits[0][0] if len(logits[0]) == 1 else logits[0][-1] - logits[0][0])
         return Verdict(logit, states[0], _means(states[1:], asked), _means(states[len(first) :], told))
 
-    def _tokens(self, parts: Texts, room: int) -> list[list[int]]:
+    def tokens(self, parts: Texts, room: int) -> list[list[int]]:
         """The tokenizer gives no offsets, so each part is encoded alone."""
         network, encoded = self.load(), []
         for part in parts:

@@ -9,6 +9,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from second_brain.encoders.adapter import adapter_digest, adapter_for
 from second_brain.encoders.download import fetch_checkpoint
 from second_brain.errors import ModelUnavailableError
 
@@ -26,7 +27,8 @@ def model_identity(name: str) -> str:
 
 
 def cache_folder(cache: Path, name: str, job: str, precision: str = "int8") -> Path:
-    digest = hashlib.sha256(f"{model_identity(name)} {job} {precision} {GRAPH_VERSION}".encode()).hexdigest()
+    made_from = f"{model_identity(name)}{adapter_digest(name)} {job} {precision} {GRAPH_VERSION}"
+    digest = hashlib.sha256(made_from.encode()).hexdigest()
     return cache / f"{re.sub(r'[^A-Za-z0-9.]+', '-', Path(name).name)}-{digest[:12]}"
 
 
@@ -64,7 +66,7 @@ def _convert(name: str, folder: Path, job: str, precision: str) -> None:
     checkpoint = fetch_checkpoint(name)
     if checkpoint.parent.name == "snapshots":
         _remove_broken_downloads(checkpoint.parent.with_name("blobs"))
-    arguments = [str(checkpoint), str(folder), job, precision]
+    arguments = [str(checkpoint), str(folder), job, precision, str(adapter_for(name) or "")]
     command = [sys.executable, "-P", "-m", "second_brain.encoders.convert", *arguments]
     result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
     if result.returncode:

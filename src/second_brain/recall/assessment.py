@@ -24,7 +24,7 @@ from second_brain.recall.reranking import Ranker, Shortlist
 from second_brain.recall.timing import timed
 
 # The reader is costly, so in conversation it is asked only between these, where it could change the decision.
-OPEN_FROM, OPEN_TO = 0.3, 0.88
+OPEN_FROM, OPEN_TO = 0.25, 0.75
 
 
 class Assessor:
@@ -46,8 +46,8 @@ class Assessor:
         if not shortlist.ranked:
             return Report(result, findings)
         with timed(stages, "check", len(shortlist.ranked)):
-            odds = pick(candidates_in(shortlist.ranked, match), shipped(shortlist.profile)["picker"])
-            answer = read_answer(shortlist.ranked, odds, match, Economy())
+            picking = pick(candidates_in(shortlist.ranked, match), shipped(shortlist.profile)["picker"])
+            answer = read_answer(shortlist.ranked, picking, match, Economy())
         weighed = self._weigh(request, shortlist, answer, stages)
         objection = objection_to(request, shortlist, answer, weighed.probability)
         findings = findings_of(findings, request, shortlist, answer, objection)

@@ -90,7 +90,7 @@ class Ranker:
             return tuple(map(plain_letters, parts)) if reranker.name == ENGLISH_RERANKER else parts
 
         def judge(hits: list[Hit]) -> Sequence[Verdict]:
-            return reranker.judge(spelt(match.question.parts), [spelt(_parts(hit, match)) for hit in hits])
+            return reranker.judge(spelt(match.question.parts), [spelt(parts_of(hit, match)) for hit in hits])
 
         with timed(stages, "rerank", len(shortlist.ranked)) as stage:
             try:
@@ -109,5 +109,5 @@ def _cascade(shortlist: Shortlist) -> Cascade:
     return WIDE if wide else Cascade()
 
 
-def _parts(hit: Hit, match: Match) -> Texts:
+def parts_of(hit: Hit, match: Match) -> Texts:
     return f"{hit.label}. {hit.context}", *(unit.model_text for unit in match.units(hit))

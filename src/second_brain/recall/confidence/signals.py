@@ -18,6 +18,7 @@ _SUREST = 0.02
 _NO_MATCH = -11
 MEANINGS = {
     "shown": "the chance that, of all that was read, the words shown are those that answer",
+    "answered": "the chance that anything that was read answers",
     "states": "how well the passage meets each word of the question, as the reranker reads it",
     "relevance": "the reranker's score for the passage",
     "other_notes": "the reranker's score for the best other note",
@@ -52,12 +53,13 @@ def gather_signals(shortlist: Shortlist, answer: Answer) -> Signals:
     question, hit, who = match.question, key.hit, answer.attribution
     entry = next(entry for entry in ranked if entry.hit is hit)
     near = {*hit.terms, *hit.label_terms, *(term for unit in shown for term in unit.terms)}
-    chance = min(max(answer.chance, _SUREST), 1 - _SUREST)
+    odds, chance = answer.picking.odds, min(max(answer.chance, _SUREST), 1 - _SUREST)
     # An entry's own date tells when something happened, but not when something is.
     has_value = any(map(match.values, shown)) or (question.wants == "date" and question.past and hit.dated)
     of_others = min(max(who.other_share - who.own_share, -0.5), 0.5) if who else 0
     signals = {
         "shown": math.log(chance / (1 - chance)) / 4,
+        "answered": min(max(answer.picking.any_answers, -6), 6) / 4,
         "relevance": (entry.logit or 0) / 5,
         "other_notes": max((e.logit for e in ranked if e.logit and e.hit.note != hit.note), default=_NO_MATCH) / 5,
         "similarity": hit.similarity or 0.0,
@@ -75,7 +77,7 @@ def gather_signals(shortlist: Shortlist, answer: Answer) -> Signals:
         "one_missing": sum(term.forms.isdisjoint(near) for term in match.terms) == 1,
         "other_subject": of_others,
         "said_by_another": of_others * bool(match.speakers),
-        "other_speaker": sum(p for u, p in answer.odds.items() if match.speakers and not match.is_of_subject(u)),
+        "other_speaker": sum(p for u, p in odds.items() if match.speakers and not match.is_of_subject(u)),
         "outside_period": in_period(question, hit) is False,
         "rivals": bool(answer.rivals),
         "follows_up": question.leaning,

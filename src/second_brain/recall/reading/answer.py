@@ -10,7 +10,7 @@ from second_brain.language.terms import count_words
 from second_brain.recall.ranking import Ranked
 from second_brain.recall.reading.match import Match
 from second_brain.recall.reading.mismatch import Attribution, Swap, attribute, find_swap
-from second_brain.recall.reading.picker import Odds
+from second_brain.recall.reading.picker import Picking
 from second_brain.recall.reading.quoting import MOST_QUOTES, Economy, Quote, chance_in, quote_likeliest
 from second_brain.recall.reading.rivals import find_disagreement
 
@@ -24,7 +24,7 @@ _MOST_CHARACTERS_READ = 600
 class Answer:
     ranked: Sequence[Ranked]
     quotes: list[Quote]
-    odds: Odds
+    picking: Picking
     chance: float
     """That the quotes hold the answer, if any passage that was read does."""
     swap: Swap | None = None
@@ -35,9 +35,10 @@ class Answer:
     span: str | None = None
 
 
-def read_answer(ranked: Sequence[Ranked], odds: Odds, match: Match, economy: Economy) -> Answer:
+def read_answer(ranked: Sequence[Ranked], picking: Picking, match: Match, economy: Economy) -> Answer:
+    odds = picking.odds
     if match.question.kind == "overview":
-        return _overview(ranked, odds, match)
+        return _overview(ranked, picking, match)
     found, superseded = find_disagreement(ranked, match, next(iter(odds))), None
     rivals = [Quote.of(unit, match) for unit in found.rivals]
     if found.newer and found.older:
@@ -46,7 +47,7 @@ def read_answer(ranked: Sequence[Ranked], odds: Odds, match: Match, economy: Eco
         quotes = rivals[:1] or quote_likeliest(odds, match, economy)
     chance = chance_in([*quotes, superseded] if superseded else quotes, odds)
     attribution = attribute([entry.hit for entry in ranked[:_ATTRIBUTED_PASSAGES]], match)
-    return Answer(ranked, quotes, odds, chance, find_swap(quotes[0], match), attribution, superseded, rivals)
+    return Answer(ranked, quotes, picking, chance, find_swap(quotes[0], match), attribution, superseded, rivals)
 
 
 def read_span(answer: Answer, match: Match, reader: Reader) -> tuple[str | None, float]:
@@ -62,8 +63,9 @@ def read_span(answer: Answer, match: Match, reader: Reader) -> tuple[str | None,
     return words if margin > 0 and words in shown else None, margin
 
 
-def _overview(ranked: Sequence[Ranked], odds: Odds, match: Match) -> Answer:
+def _overview(ranked: Sequence[Ranked], picking: Picking, match: Match) -> Answer:
     """One block from each note on the topic."""
+    odds = picking.odds
     notes = {entry.hit.note: entry for entry in reversed(ranked) if entry.hit.kind != "links"}
     lowest = ranked[0].score - _OVERVIEW_GAP
     best = sorted(notes.values(), key=lambda entry: -entry.score)
@@ -71,5 +73,9 @@ def _overview(ranked: Sequence[Ranked], odds: Odds, match: Match) -> Answer:
     units = [next((u for u in odds if u.hit is hit), match.closest_unit(hit)) for hit in on_topic[:MOST_QUOTES]]
     chance = sum(chance for unit, chance in odds.items() if any(unit.hit.note == hit.note for hit in on_topic))
     return Answer(
-        best or ranked, [Quote.of(unit, match) for unit in units], odds, chance, more_notes=len(on_topic) > MOST_QUOTES
+        best or ranked,
+        [Quote.of(unit, match) for unit in units],
+        picking,
+        chance,
+        more_notes=len(on_topic) > MOST_QUOTES,
     )

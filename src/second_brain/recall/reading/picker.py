@@ -1,4 +1,4 @@
-"""Which unit holds the answer: one fitted softmax over all the units of the best passages.
+"""Which unit holds the answer: one fitted softmax over all the units of the best passages, and none.
 
 The reranker has already read each passage with the question, so its states tell of every unit at no further cost.
 """
@@ -23,6 +23,13 @@ Odds = dict[Unit, float]
 
 
 @dataclass(frozen=True)
+class Picking:
+    odds: Odds
+    any_answers: float
+    """The log-odds that one of them does."""
+
+
+@dataclass(frozen=True)
 class Candidate:
     unit: Unit
     features: dict[str, float]
@@ -43,11 +50,12 @@ def candidates_in(ranked: Sequence[Ranked], match: Match) -> list[Candidate]:
     return [candidate for candidate in candidates if candidate.unit.piece.kind != "header"] or candidates
 
 
-def pick(candidates: Sequence[Candidate], weights: Weights) -> Odds:
+def pick(candidates: Sequence[Candidate], weights: Weights) -> Picking:
     scores = np.array([weights.score(candidate.features, candidate.state) for candidate in candidates])
     scores += math.log(_ODDS_WHEN_STRUCK) * np.array([candidate.unit.is_struck for candidate in candidates])
     chances = np.exp(scores - scores.max())
-    return {candidates[at].unit: float(chances[at] / chances.sum()) for at in np.argsort(-scores, kind="stable")}
+    odds = {candidates[at].unit: float(chances[at] / chances.sum()) for at in np.argsort(-scores, kind="stable")}
+    return Picking(odds, float(scores.max() + np.log(chances.sum())))
 
 
 def _features(entry: Ranked, unit: Unit, match: Match) -> dict[str, float]:
