@@ -93,3 +93,9 @@ def test_a_search_gives_only_what_the_council_lacks(brain, illness):
     opened = brain.council(illness, host=True, interactive=False)
     reply = brain.council(session_id=opened.session_id, host=True, searches=["Noor allergic to penicillin"])
     assert reply.shared_brief.count("is allergic to penicillin") == 1
+
+
+def test_only_a_note_with_a_date_of_its_own_is_given_one(examples):
+    reply = examples.council(next(iter(FACTS)), host=True, interactive=False)
+    dates = {source.title: source.date for source in examples.council_session(reply.session_id).discussion.sources}
+    assert (dates["Billing monolith"], str(dates["Billing split debate, 30 June 2026"])) == (None, "2026-06-30")

@@ -91,5 +91,6 @@ def _source(passages: Iterable[_Passage]) -> Source:
         provider=hit.provider,
         text="\n".join(passage.text(passage.places) for passage in passages),
         score=round(max(passage.score for passage in passages), 4),
-        **dict(origin_of(hit)),
+        # The day that a file last changed would make a stale fact look like the newest.
+        **dict(origin_of(hit)) | {"date": hit.date if hit.dated else None},
     )
