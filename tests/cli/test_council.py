@@ -61,8 +61,8 @@ def test_questions_come_one_at_a_time_then_the_debate_the_answer_and_the_cost(ru
         "### First views",
         "### Cycle 2",
         "## Recommendation",
-        "Not known: Is there a date that this has to be done by, and what sets it? (not answered",
         "[1] notes/Billing.md:3",
+        "and what sets it?” (revisit `deadline`)",
         "800 tokens in, 160 out; about $0.0",
         "Change an answer (goal, options, deadline) with: brain council --resume",
     )

@@ -93,3 +93,14 @@ def test_private_rows_reach_no_agent_either_by_a_query_or_through_a_council_that
         assert "zqxwalrus" not in reply.model_dump_json()
         with pytest.raises(NotFoundError, match="private"):
             agent.council(session_id=own.session_id, host=True)
+
+
+def test_the_answer_leads_with_what_to_do_and_names_a_query_without_its_sql(hosting):
+    host = hosting(queries=[TOTAL], cycles=1)
+    [number] = host.reply.lookups[0].sources
+    host.speak()
+    conclusion = {"reasons": [f"It costs 1234 [{number}]."], "message": "Kofi, we stay."}
+    shown = host.speak(conclusion | {"citations": [{"source": number, "quote": "1234"}]}).display_markdown
+    parts = ["Keep it where it is.", "- It costs 1234", "1. Time the run.", "> Kofi, we stay.", "Query of spending"]
+    places = [shown.rindex(part) for part in parts]
+    assert (places, "SELECT" in shown) == (sorted(places), False)

@@ -109,6 +109,8 @@ class FinalAnswer(Contract):
 
     recommendation: str
     option: str | None = Field(None, description="The course that is recommended, in a choice.")
+    reasons: list[str] = Field(default_factory=list, description="The facts that decide it.")
+    message: str | None = Field(None, description="Words to send or say, if somebody has to be told or asked.")
     agreeing: list[str] = Field(default_factory=list)
     trade_offs: list[TradeOff] = Field(default_factory=list)
     dissent: list[Exchange] = Field(default_factory=list)

@@ -26,6 +26,7 @@ PASSAGES_FIRST = 4800
 _LONGEST_LABEL = 36
 _ROOM_FOR_REMITS = 700
 _LONGEST_REMINDER = 160
+_LEFT_TO_THE_MARKDOWN = ("reasons", "trade_offs", "assumptions", "citations", "sources")
 _WORDS = {"brief": 50, "normal": 80, "deep": 150}
 _PAGE = re.compile(r"(\d{1,6})-(\d{1,6})-(\d{1,4})")
 
@@ -122,7 +123,7 @@ def _headline(session: ConversationSession, slots: list[Slot], since: int) -> di
 
 def _gist(answer: FinalAnswer) -> FinalAnswer:
     """The whole of it is in the Markdown, so a long answer is only begun here."""
-    gist = answer.model_copy(update={"trade_offs": [], "assumptions": [], "citations": [], "sources": []})
+    gist = answer.model_copy(update={name: [] for name in _LEFT_TO_THE_MARKDOWN} | {"message": None})
     gist.dissent = [turn.model_copy(update={"argument": "", "citations": []}) for turn in answer.dissent]
     if len(gist.model_dump_json()) <= ROOM // 2:
         return gist

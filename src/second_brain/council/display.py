@@ -13,7 +13,9 @@ from second_brain.contracts.council import (
     FinalAnswer,
     StopReason,
 )
-from second_brain.council.engine import open_questions, participants
+from second_brain.contracts.source import Source
+from second_brain.council.engine import NOT_KNOWN, open_questions, participants
+from second_brain.council.rows import PROVIDER
 from second_brain.errors import InvalidInputError
 from second_brain.index.decisions import DEBATE
 from second_brain.language.markup import inert, one_line
@@ -100,7 +102,15 @@ def answer_markdown(session: ConversationSession, also_shown: Sequence[Exchange]
     answer = discussion.final_answer
     if not answer.debated:
         return _evidence_alone(session, discussion, answer)
-    return _joined([f"## Recommendation\n\n{inert(answer.recommendation)}", _grounds(discussion, answer, also_shown)])
+    return _joined(
+        [
+            f"## Recommendation\n\n{inert(answer.recommendation)}",
+            _listed("Why", map(inert, answer.reasons)),
+            _listed("Next steps", map(inert, answer.next_steps), numbered=True),
+            _message(answer),
+            _grounds(discussion, answer, also_shown),
+        ]
+    )
 
 
 def note_markdown(session: ConversationSession) -> str:
@@ -114,9 +124,10 @@ def note_markdown(session: ConversationSession) -> str:
     subject = inert(shortened(session.request, _SUBJECT_CHARACTERS))
     sections = {
         "Decision": f"On “{subject}” we decided, as the council recommended: {inert(answer.recommendation)}",
-        "Next steps": "\n".join(f"{at}. {inert(step)}" for at, step in enumerate(answer.next_steps, 1)),
+        "Why": _items(map(inert, answer.reasons)),
+        "Next steps": _joined([_items(map(inert, answer.next_steps), numbered=True), _message(answer)]),
         "Asked": _joined([inert(session.request), _answers(session)]),
-        DEBATE: _grounds(discussion, answer.model_copy(update={"next_steps": []})),
+        DEBATE: _grounds(discussion, answer),
     }
     return _joined(f"## {heading}\n\n{text}" for heading, text in sections.items() if text)
 
@@ -129,18 +140,25 @@ def _grounds(discussion: CouncilDiscussion, answer: FinalAnswer, also_shown: Seq
     when = f"after cycle {discussion.cycles}" if discussion.cycles else "before anybody spoke"
     footer = f"The debate stopped {when}, because {STOPS[discussion.stop_reason]}."
     footer += f" Not heard in every cycle: {inert(', '.join(failed))}." * bool(failed)
+    # The notes may have told since, so it is for the reasons to say what is still not known.
+    skipped = [a for a in answer.assumptions if a.basis == "skipped" and a.text.startswith(NOT_KNOWN)]
+    for each in skipped:
+        footer += f" You did not answer “{inert(each.text.removeprefix(NOT_KNOWN))}” (revisit `{each.question_id}`)."
     footer += f" {HOST_CAVEAT}" * ("host" in discussion.drivers)
     return _joined(
         [
-            f"**Agreeing:** {inert(', '.join(answer.agreeing)) or 'nobody'}",
             _listed("Trade-offs", (f"{inert(t.tension)} → {inert(t.resolution)}" for t in answer.trade_offs)),
-            _listed("Dissent", dissent) or "**Dissent:** none",
-            _assumptions(answer.assumptions),
-            _listed("Next steps", map(inert, answer.next_steps), numbered=True),
+            f"**Agreeing:** {inert(', '.join(answer.agreeing)) or 'nobody'}{'. No dissent.' * (not dissent)}",
+            _listed("Dissent", dissent),
+            _assumptions(a for a in answer.assumptions if a not in skipped),
             _cited(discussion, cited),
             f"*{footer}*",
         ]
     )
+
+
+def _message(answer: FinalAnswer) -> str:
+    return f"**You could say**\n\n> {inert(answer.message)}" if answer.message else ""
 
 
 def _answers(session: ConversationSession) -> str:
@@ -180,7 +198,11 @@ def _cited(discussion: CouncilDiscussion, citations: Sequence[Citation]) -> str:
 
 
 def _sources(discussion: CouncilDiscussion, quotes: Mapping[int, str]) -> str:
-    lines = (f"[{n}] {inert(place_of(discussion.sources[n - 1]))}{quotes[n]}" for n in sorted(quotes))
+    def place(source: Source) -> str:
+        """A query's heading is its SQL, which `lookups` has."""
+        return source.title if source.provider == PROVIDER else place_of(source)
+
+    lines = (f"[{n}] {inert(place(discussion.sources[n - 1]))}{quotes[n]}" for n in sorted(quotes))
     return _listed("Sources", lines)
 
 
@@ -209,8 +231,11 @@ def _excerpt(discussion: CouncilDiscussion, number: int) -> str:
 
 
 def _listed(title: str, items: Iterable[str], *, numbered: bool = False) -> str:
-    lines = [f"{at}. {item}" if numbered else f"- {item}" for at, item in enumerate(items, 1)]
-    return "\n".join([f"**{title}**", "", *lines]) if lines else ""
+    return f"**{title}**\n\n{lines}" if (lines := _items(items, numbered=numbered)) else ""
+
+
+def _items(items: Iterable[str], *, numbered: bool = False) -> str:
+    return "\n".join(f"{at}. {item}" if numbered else f"- {item}" for at, item in enumerate(items, 1))
 
 
 def _joined(parts: Iterable[str]) -> str:

@@ -47,9 +47,11 @@ class ConclusionDraft(BaseModel):
 
     recommendation: Paragraph
     option: Option | None = None
+    reasons: list[Line] = Field(default_factory=list)
     agreeing: list[Line]
     trade_offs: list[TradeOff] = Field(default_factory=list)
     next_steps: list[Line] = Field(min_length=1)
+    message: Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000)] | None = None
     citations: list[Citation] = Field(default_factory=list)
 
 
@@ -131,6 +133,8 @@ def answer_from(session: ConversationSession, draft: ConclusionDraft) -> FinalAn
     return FinalAnswer(
         recommendation=shown.recommendation,
         option=option,
+        reasons=shown.reasons,
+        message=shown.message or None,
         agreeing=agreeing,
         trade_offs=shown.trade_offs,
         dissent=[exchange for name, exchange in stances.items() if name not in agreeing],

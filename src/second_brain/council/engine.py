@@ -23,6 +23,7 @@ from second_brain.contracts.source import Source
 from second_brain.council.options import OTHER
 
 CHAIR = "Chair"
+NOT_KNOWN = "Not known: "
 _LOOKUPS_CARRIED_OVER = 20
 Need = Literal["preparation", "answer", "evidence", "lookups", "turns"]
 
@@ -190,7 +191,7 @@ def _settle(session: ConversationSession, question: ClarificationQuestion, answe
     if answer is None and question.id not in known:
         # Turns of the first release lack the mark, and took the question's default.
         default = "" if session.turns[-1].data.get("skips_are_unknown") else question.if_skipped
-        text = default or f"Not known: {question.text}"
+        text = default or NOT_KNOWN + question.text
         session.assumptions.append(Assumption(question_id=question.id, text=text, basis="skipped"))
     elif answer is not None and answer != known.get(question.id):
         skipped = {a.question_id for a in session.assumptions if a.basis == "skipped"}

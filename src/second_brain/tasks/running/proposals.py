@@ -146,6 +146,7 @@ class Proposals:
         decision = {
             "question": council.request,
             "decision": answer.recommendation,
+            "reasons": answer.reasons,
             "next_steps": answer.next_steps,
             "dissent": [exchange.position for exchange in answer.dissent],
         }

@@ -59,6 +59,9 @@ function reasoning(session, answer, exchanges) {
   const asked = ({ question_id: id }) => session.questions.find((question) => question.id === id).text;
   const agreeing = answer.agreeing.length ? answer.agreeing.map((name) => speaker(session, name)) : ["nobody"];
   return [
+    listed("Why", answer.reasons.map((reason) => cited(reason, answer.sources))),
+    listed("Next steps", answer.next_steps.map((step) => cited(step, answer.sources)), "ol"),
+    listed("You could say", answer.message ? [answer.message] : []),
     quotations(answer.citations, answer.sources),
     h("div", { class: "row council-seats" }, h("h3", {}, "Agreeing"), ...agreeing),
     listed("Trade-offs", answer.trade_offs.map(({ tension, resolution }) => cited(`${tension} → ${resolution}`, answer.sources))),
@@ -66,7 +69,6 @@ function reasoning(session, answer, exchanges) {
     ...answer.dissent.map((exchange) => turn(session, exchange, { exchanges, sources: answer.sources })),
     listed("Assumptions", answer.assumptions.filter((each) => !isUnknown(each)).map(({ text }) => text)),
     listed("Not known", answer.assumptions.filter(isUnknown).map(asked)),
-    listed("Next steps", answer.next_steps.map((step) => cited(step, answer.sources)), "ol"),
   ];
 }
 
