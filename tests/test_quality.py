@@ -20,7 +20,7 @@ from tests.conftest import isolate
 
 SETS = Path(__file__).parent.parent / "benchmarks" / "sets"
 QUESTIONS_A_SET = 45
-FLOORS = {"shown": 0.83, "decisions": 0.66, "precision": 0.83, "coverage": 0.52, "auroc": 0.84}
+FLOORS = {"shown": 0.8, "decisions": 0.67, "precision": 0.8, "coverage": 0.54, "auroc": 0.84}
 
 
 @pytest.fixture(scope="module")

@@ -35,7 +35,7 @@ from second_brain.services.trace import TraceCollector
 __all__ = ["Planner"]
 
 _QUOTED = 3
-_DECIDED = re.compile(r"\b(decid\w+|decision|agreed|chose|settled|verdict|we will|we won't)\b", re.IGNORECASE)
+_DECIDED = re.compile(r"\b(decid\w+|decision|agreed|chose|settled|verdict)\b", re.IGNORECASE)
 
 
 class Planner:

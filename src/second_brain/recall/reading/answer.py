@@ -14,7 +14,8 @@ from second_brain.recall.reading.picker import Picking
 from second_brain.recall.reading.quoting import MOST_QUOTES, Economy, Quote, chance_in, quote_likeliest
 from second_brain.recall.reading.rivals import find_disagreement
 
-_ATTRIBUTED_PASSAGES = 5
+# The reranker puts what is about somebody else well down the list.
+_ATTRIBUTED_PASSAGES = 8
 _OVERVIEW_GAP = 0.9
 _MOST_WORDS_READ = 75
 _MOST_CHARACTERS_READ = 600

@@ -73,7 +73,7 @@ def attribute(hits: Sequence[Hit], match: Match) -> Attribution | None:
         said = {*unit.hit.label_terms, *(term for other in near for term in other.terms)}
         sides[side].append((match.share(said - name) / rest, unit))
     own = max((share for share, _ in sides[True]), default=0.0)
-    share, other = max(sides[False], key=lambda pair: pair[0], default=(0.0, None))
+    share, other = max(sides[False], key=lambda pair: (pair[0], bool(_whose(pair[1], match))), default=(0.0, None))
     return Attribution(own, share, other, _whose(other, match) if other else None)
 
 

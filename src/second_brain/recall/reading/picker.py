@@ -52,10 +52,11 @@ def candidates_in(ranked: Sequence[Ranked], match: Match) -> list[Candidate]:
 
 def pick(candidates: Sequence[Candidate], weights: Weights) -> Picking:
     scores = np.array([weights.score(candidate.features, candidate.state) for candidate in candidates])
+    any_answers = float(np.logaddexp.reduce(scores))
     scores += math.log(_ODDS_WHEN_STRUCK) * np.array([candidate.unit.is_struck for candidate in candidates])
     chances = np.exp(scores - scores.max())
     odds = {candidates[at].unit: float(chances[at] / chances.sum()) for at in np.argsort(-scores, kind="stable")}
-    return Picking(odds, float(scores.max() + np.log(chances.sum())))
+    return Picking(odds, any_answers)
 
 
 def _features(entry: Ranked, unit: Unit, match: Match) -> dict[str, float]:
