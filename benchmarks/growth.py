@@ -52,7 +52,9 @@ def invent_vectors(parts: Parts, real: np.ndarray) -> None:
     generator = np.random.default_rng(0)
     while True:
         with writing(parts.index) as writer, parts.index.read() as db:
-            rows = db.execute("SELECT id, digest FROM unembedded JOIN passages ON id = passage LIMIT 20000").fetchall()
+            # In the indexer's order. In any other, each batch would rewrite the signs of the whole index.
+            waiting = "SELECT id, digest FROM unembedded CROSS JOIN passages ON id = passage ORDER BY rank, passage"
+            rows = db.execute(f"{waiting} LIMIT 20000").fetchall()
             if not rows:
                 return
             mixed = real[generator.integers(len(real), size=(3, len(rows)))].sum(axis=0)
