@@ -91,8 +91,10 @@ def small_status(status: IndexStatus, compact: bool, offset: int) -> CutStatus:
 
 
 def _fits(whole: Contract) -> bool:
-    """With spaces between its parts, as some hosts write structured content out."""
-    return len(json.dumps(whole.model_dump(mode="json"), ensure_ascii=False)) < ROOM
+    """With spaces between its parts, as some hosts write it out. A computed result fits indented, like a query's."""
+    found = whole.context_packet.findings if isinstance(whole, RetrievalResponse) else whole
+    indent = 2 if getattr(found, "computation", None) else None
+    return len(json.dumps(whole.model_dump(mode="json"), indent=indent, ensure_ascii=False)) < ROOM
 
 
 def _cut(whole: Contract, items: list[Any], fewest: int, dropped: Callable[[Any], object] = lambda _: None) -> bool:
