@@ -101,6 +101,16 @@ def test_a_run_keeps_its_limits_whoever_resumes_it_after_a_move(brain, notes):
     assert MOVED in report.steps["ask"].error
 
 
+def test_a_run_that_needs_a_model_does_not_start_after_a_move(anthropic_server, brain, notes):
+    brain.add(notes)
+    with Brain(exclude=["me/diary"]) as guest:
+        run_id = approved(guest, plan(*RESEARCH["steps"], step("say", "write", instruction="Say hello.")))
+    replaced(notes)
+    with pytest.raises(NotFoundError, match=MOVED):
+        brain.run(run_id)
+    assert anthropic_server.requests == []
+
+
 def test_an_excluded_file_may_be_saved_anew_but_not_renamed(brain, notes, write):
     brain.add(notes)
     with Brain(exclude=["me/diary/safe.md"]) as guest:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from second_brain.config import Settings
 from second_brain.contracts import CouncilResponse, NotePage, PlannerResponse, QueryResult, SavedNote, Source
 from second_brain.contracts.tasks import RunStatus
-from second_brain.errors import BrainError, InvalidInputError
+from second_brain.errors import BrainError, InvalidInputError, NotFoundError
 from second_brain.llm.retries import ModelOutageError
 from second_brain.services.journal import Journal
 from second_brain.tasks.running.access import Access
@@ -33,9 +33,18 @@ class Runner:
         self._settings = settings
         self._access = access
         self._scope = access.for_models(self._run.scope)
-        self._withheld = not access.may_show(self._run, self._scope)
+        self._withheld = not self._may_reach_models()
         self._model = None if self._withheld else access.model()
         self.drafting = Drafting(settings, journal, access, self._scope, self._model, self._cite, self._cite_queried)
+
+    def _may_reach_models(self) -> bool:
+        try:
+            return self._access.may_show(self._run, self._scope)
+        except NotFoundError:
+            # A folder that limits the run has moved. Steps that read notes will say so, and no model may be asked.
+            if self._run.effects.uses_model:
+                raise
+            return False
 
     def refuse_a_leak(self) -> None:
         if self._withheld and self._run.effects.uses_model:
