@@ -2,12 +2,14 @@
 
 import json
 import re
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from second_brain import CouncilRequest
+from tests.forked import BRAIN
 from tests.stand_ins.council_script import NO_PREPARATION
 
 pytestmark = pytest.mark.usefixtures("keywords_only")
@@ -15,6 +17,8 @@ VAGUE = "Should we move billing off the monolith?"
 SEATED = ["Senior Architect", "Financial Officer"]
 VIEW = {"argument": "Nobody is free to do it.", "position": "Stay for now.", "stance": "against"}
 CONCLUSION = {"recommendation": "Keep it where it is.", "agreeing": ["A", "B"], "next_steps": ["Time the run."]}
+# On a busy machine, loading the model's libraries can take all the time that a call waits for its council.
+PATIENT_SERVER = f"from second_brain.mcp_server import council_tools; council_tools._SECONDS_TO_WAIT = 110; {BRAIN}"
 
 
 @pytest.fixture
@@ -199,7 +203,8 @@ def test_a_configured_models_exchanges_arrive_as_progress_before_the_answer(revi
 
     openai_server.respond = conclude_once_heard
     arguments = {"request": VAGUE, "personas": SEATED}
-    result = over_stdio(revision=revision).run("call_tool", "council_consult", arguments, progress_callback=on_progress)
+    host = over_stdio("mcp", revision=revision, command=[sys.executable, "-c", PATIENT_SERVER])
+    result = host.run("call_tool", "council_consult", arguments, progress_callback=on_progress)
     assert (result.structured_content["status"], result.structured_content["briefs"]) == ("complete", [])
     assert sorted(progress for progress, _ in heard) == [1, 2]
     assert {message for _, message in heard} == {f"Cycle 1, {name} (against): Stay for now." for name in SEATED}

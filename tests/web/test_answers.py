@@ -53,7 +53,7 @@ def library(tmp_path_factory):
             patch.setenv("SECOND_BRAIN_EMBEDDER", "none")
             with Brain() as brain:
                 brain.add(folder / "notes")
-            url, _ = in_a_thread(stack, None)
+            url, _ = in_a_thread(stack, None, port=0)
         yield folder / "notes", url
 
 
