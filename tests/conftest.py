@@ -26,14 +26,17 @@ from tests.stand_ins.chat_server import ChatServer
 EXAMPLE_NOTES = Path(__file__).parent.parent / "examples" / "notes"
 # Read now, because every test starts without the SECOND_BRAIN_ variables.
 REQUIRE_ALL = os.environ.get("SECOND_BRAIN_TESTS_REQUIRE_ALL") == "1"
-# These start first, so that the quick files are left to even out the workers at the end.
+# These start first, in this order, so that the quick files are left to even out the workers at the end.
 SLOW = (
+    "tests/llm/test_llama_cpp.py",
     "tests/tasks/running/",
     "tests/web/",
     "tests/mcp_server/",
     "tests/test_",
     "tests/indexing/",
     "tests/encoders/",
+    "tests/cli/test_warm.py",
+    "tests/brain/test_hidden_notes.py",
     "tests/recall/",
 )
 
@@ -49,7 +52,7 @@ def pytest_configure() -> None:
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    items.sort(key=lambda item: not item.nodeid.startswith(SLOW))
+    items.sort(key=lambda item: [not item.nodeid.startswith(path) for path in SLOW])
 
 
 def isolate(patch: pytest.MonkeyPatch, home: Path) -> None:

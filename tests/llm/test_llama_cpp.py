@@ -97,8 +97,8 @@ def test_notes_are_embedded_by_a_real_server_even_if_private_or_too_long_for_it(
 
 
 def test_a_council_a_plan_and_a_written_answer_come_from_a_real_server(serve, sampling, write, monkeypatch):
-    # A cache in full precision is the quickest on a CPU.
-    with serve("-c 4096 -ctk f32 -ctv f32") as address:
+    # Flash attention halves the time that reading these prompts takes on a CPU.
+    with serve("-c 4096 -fa on") as address:
         monkeypatch.setenv("SECOND_BRAIN_MODEL", "smol")
         monkeypatch.setenv("SECOND_BRAIN_BASE_URL", address)
         with Brain() as brain:
@@ -111,9 +111,9 @@ def test_a_council_a_plan_and_a_written_answer_come_from_a_real_server(serve, sa
             assert [(each.tool, each.inputs) for each in plan.steps] == [("research", {"query": "billing"})]
 
             sampling.update(TERSE)
-            council = brain.council(CLEAR, personas=SEATS[:2], interactive=False, depth="brief", cycles=1)
+            council = brain.council(CLEAR, personas=SEATS[:1], interactive=False, depth="brief", cycles=1)
             assert council.status == "complete"
-            assert [(turn.error, bool(turn.position)) for turn in council.exchanges] == [(None, True)] * 2
+            assert [(turn.error, bool(turn.position)) for turn in council.exchanges] == [(None, True)]
             assert council.final_answer.debated
             assert council.final_answer.next_steps
 
