@@ -21,6 +21,7 @@ SHORTEST_SHORTLIST = 700
 LONGEST_SHORTLIST = 3000
 _SHORTLIST_SHARE = 0.025
 FINALISTS = 250
+_FINALIST_SHARE = 0.2
 _WEIGHT_STEPS = 4096
 _SCAN_STEP = 16_384
 _SCANNED_ASIDE_FROM = 50_000
@@ -108,7 +109,7 @@ class VectorSearch:
                     ids = ids[ids < len(distances)]
                     allowed = ids[_smallest(distances[ids], size)]
                 shortlist = allowed
-            finalists = _best_by_signs(bits, shortlist, query, max(4 * limit, FINALISTS))
+            finalists = _best_by_signs(bits, shortlist, query, max(4 * limit, int(size * _FINALIST_SHARE), FINALISTS))
             found, vectors = read_vectors(db, finalists.tolist())
             return [found[at] for at in np.argsort(-(vectors @ query), kind="stable")[:limit]] if found else []
 
