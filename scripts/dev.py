@@ -124,8 +124,8 @@ def set_up(*parts: str) -> bool:
 def test(*arguments: str) -> None:
     for check in QUICK_CHECKS:
         run(*check)
-    # One more than there are cores, since many tests wait for a lease, a timeout or a download.
-    workers = min((os.cpu_count() or 1) + 1, 4)
+    # More than there are cores, since many tests wait for a lease, a timeout or a download.
+    workers = min(2 * (os.cpu_count() or 1), 4)
     # Slow on a new checkout, so it works beside the tests.
     mypy = subprocess.Popen([PROGRAMS / "mypy"], cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     try:

@@ -60,7 +60,8 @@ class Evidence:
         packet = response.context_packet
         if response.next_action.action != "proceed" or not packet.findings.excerpts:
             return None
-        return packet.findings.excerpts[0].text, sources_of(packet.candidates)[0]
+        # A candidate does not tell whether its date is only the day that its file last changed.
+        return packet.findings.excerpts[0].text, sources_of(packet.candidates)[0].model_copy(update={"date": None})
 
     def gather(self, session: ConversationSession) -> dict[str, Any]:
         """An evidence turn's data: what all read, and a fact for each persona from its own remit."""
