@@ -30,19 +30,21 @@ from tests.tasks.running.steps import (
 )
 
 WORK = ["worker", "--lease", "2"]
+# Not os.kill, whose signal another thread may take while this one runs on.
 STALL_BEFORE_A_WRITE = """
-import os, pathlib, signal
+import pathlib, signal
 replace = pathlib.Path.replace
 def stalling(draft, target):
     if pathlib.Path(target).name == "log":
-        os.kill(os.getpid(), signal.SIGSTOP)
+        pathlib.Path({mark!r}).touch()
+        signal.raise_signal(signal.SIGSTOP)
     return replace(draft, target)
 pathlib.Path.replace = stalling
 """
 STALL_AFTER_THE_LAST_CHECK = """
-import mcp, os, pathlib, signal, threading
+import mcp, pathlib, signal, threading
 from second_brain.indexing.library import Library
-arrived = threading.Barrier(2, lambda: (pathlib.Path({mark!r}).touch(), os.kill(os.getpid(), signal.SIGSTOP)))
+arrived = threading.Barrier(2, lambda: (pathlib.Path({mark!r}).touch(), signal.raise_signal(signal.SIGSTOP)))
 def stalling(effect):
     return lambda *given, **named: (arrived.wait(), effect(*given, **named))[1]
 Library.remember, mcp.Client.call_tool = stalling(Library.remember), stalling(mcp.Client.call_tool)
@@ -136,11 +138,12 @@ def test_items_are_shared_out_and_outlast_a_killed_worker_and_a_cancel(gates, st
     assert sorted(gates.arrived) == ["a", "b", "b", "c", "c"]
 
 
-def test_a_worker_that_stalls_after_its_last_check_cannot_write_late(start_worker, open_brain):
-    brain, stalled = open_brain(), start_worker(STALL_BEFORE_A_WRITE)
+def test_a_worker_that_stalls_after_its_last_check_cannot_write_late(start_worker, open_brain, tmp_path):
+    mark = tmp_path / "stalled"
+    brain, stalled = open_brain(), start_worker(STALL_BEFORE_A_WRITE.format(mark=str(mark)))
     run_id = approved(brain, plan(append("a", "log", "one "), append("b", "log", "two", after=["a"])))
     workspace = Path(brain.run(run_id, wait=False).workspace)
-    until(lambda: list(workspace.iterdir()))
+    until(mark.exists)
     start_worker()
     report = brain.run(run_id)
 
