@@ -1,6 +1,7 @@
 """One converted model in memory: tokens in, numbers out."""
 
 import json
+import mmap
 import os
 import threading
 import time
@@ -18,10 +19,25 @@ from second_brain.errors import ModelUnavailableError
 
 Floats = NDArray[np.float32]
 _MOST_KEPT = 4
+_MOST_RESIDENT_BYTES = 32_000_000
 
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class WordVectors:
+    """A mapped file. The system maps far more than the rows that are read, so a large one is let go after each use."""
+
+    def __init__(self, file: Path) -> None:
+        mapped = np.load(file, mmap_mode="r")
+        self._rows, self._map = np.asarray(mapped), mapped.base
+
+    def of(self, ids: Sequence[int]) -> Floats:
+        vectors: Floats = self._rows[list(ids)].astype(np.float32)
+        if self._rows.nbytes > _MOST_RESIDENT_BYTES and hasattr(mmap, "MADV_DONTNEED"):
+            self._map.madvise(mmap.MADV_DONTNEED)
+        return vectors
 
 
 class Network:
@@ -38,7 +54,7 @@ class Network:
         tokenizer.padding = None
         tokenizer.truncation = Truncation(max_length=self.max_tokens)
         self._tokenizer = tokenizer.compile()
-        self._words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
+        self._words = WordVectors(folder / "words.npy")
         # More calls at once than cores finish no sooner, and each keeps its working memory for good.
         self._turns = threading.Semaphore(max(core_count() // threads, 1))
         options = onnxruntime.SessionOptions()
@@ -59,7 +75,7 @@ class Network:
 
     def run(self, ids: Sequence[int], types: Sequence[int]) -> list[Floats]:
         inputs = {
-            "words": self._words[list(ids)].astype(np.float32)[None],
+            "words": self._words.of(ids)[None],
             "positions": np.arange(len(ids), dtype=np.int64)[None],
             "types": np.array([types], dtype=np.int64),
         }
