@@ -23,6 +23,6 @@ for question_set in (load_set(Path(name)) for name in sys.argv[1:]):
         for question in question_set.sample(300):
             query = parts.embedders.for_language("english").embed_query(question.query)
             exact = {ids[at] for at in np.argsort(-(vectors @ query))[:NEAREST]}
-            found = search.start(db, View.read(db, Scope()), query, EVERYTHING, NEAREST)()
+            found = search.start(db, View.read(db, Scope()), query.copy, EVERYTHING, NEAREST)()
             shares.append(len(exact.intersection(found)) / NEAREST)
     print(f"{question_set.name}: {len(ids):,} vectors, recall@{NEAREST} {np.mean(shares):.3f}")

@@ -38,6 +38,6 @@ def test_the_nearest_are_those_of_an_exact_scan_though_few_vectors_are_read(stor
     condition = EVERYTHING if every == 1 else Condition(f"p.id % {every} = 0")
     with index.read() as db:
         for query in matrix[:5]:
-            found = vectors.VectorSearch().start(db, View.read(db, Scope()), query, condition, NEAREST)()
+            found = vectors.VectorSearch().start(db, View.read(db, Scope()), query.copy, condition, NEAREST)()
             assert set(found) == set(every * np.argsort(-(matrix[::every] @ query))[:NEAREST])
     assert max(read) < vectors.SHORTEST_SHORTLIST / 2

@@ -10,7 +10,7 @@ from second_brain.index.conditions import EVERYTHING, Condition
 from second_brain.index.tables import Tables
 from second_brain.index.view import View
 from second_brain.index.weights import K1, MOST_TERMS, B, Term, TermWeights
-from second_brain.language.terms import ENGLISH, UNTOLD, fold, stem, words
+from second_brain.language.terms import ENGLISH, UNTOLD, fold, stem, stems_of_guesses, words
 
 # Every match is scored, so the commonest words of a query stop finding candidates beyond this many.
 MOST_MATCHES = 12_000
@@ -44,8 +44,10 @@ class KeywordSearch(TermWeights, ABC):
         unknown = [t.word for t in self.terms(text) if not t.count and re.fullmatch("[a-z]{4,20}", t.word)]
         for word in [word for word in unknown if not is_word(word)][:_MOST_TYPOS]:
             edits = _one_edit_away(word)
-            stems = [stem(edit, self._totals.language) for edit in edits]
-            for term in sorted(self._indexed_among(sorted(set(stems))), key=lambda term: (-self._count(term), term)):
+            stems = stems_of_guesses(edits, self._totals.language)
+            unknown_start = self._unknown_start(word)
+            possible = sorted({its for its in stems if not its.startswith(unknown_start)})
+            for term in sorted(self._indexed_among(possible), key=lambda term: (-self._count(term), term)):
                 # Nonsense can share a stem with a real word, so the notes have to hold the very spelling.
                 texts = self._texts_with(term)
                 near = [edit for edit, its in zip(edits, stems, strict=True) if its == term and _is_in(edit, texts)]
@@ -90,6 +92,15 @@ class KeywordSearch(TermWeights, ABC):
             rows = self._db.execute("SELECT term FROM vocabulary WHERE term > ? AND term < ?", (root, f"{root}\uffff"))
             inflected = [term for (term,) in rows if stem(term, usual) == root]
         return forms.union(filter(self._count, [stem(word, UNTOLD), *inflected]))
+
+    def _unknown_start(self, word: str) -> str:
+        """The shortest that no term has, which spares looking up the slips that come after it."""
+        following = "SELECT term FROM vocabulary WHERE term >= ? ORDER BY term LIMIT 1"
+        for length in range(2, len(word) + 1):
+            row = self._db.execute(following, (word[:length],)).fetchone()
+            if not (row and row[0].startswith(word[:length])):
+                return word[:length]
+        return f"{word} "
 
     def _any_form(self, term: Term) -> str:
         return f"({self.any_word.join(map(self._quoted, sorted(term.forms)))})"

@@ -35,7 +35,7 @@ def nearest_notes(
         centre = np.mean([vectors[passage["id"]] for passage in passages if passage["id"] in vectors], axis=0)
 
         def nearest(condition: Condition, limit: int) -> list[int]:
-            return searches.start_nearest(db, view, centre, condition, limit)()
+            return searches.start_nearest(db, view, lambda: centre, condition, limit)()
 
         if paths := _notes_found(db, nearest, note["id"], among, count):
             return paths, "meaning"

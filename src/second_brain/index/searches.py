@@ -15,6 +15,6 @@ class Searches(Protocol):
     def stored_vectors(self, db: Any, ids: list[int]) -> dict[int, Floats]: ...
 
     def start_nearest(
-        self, db: Any, view: View, vector: Floats, condition: Condition, limit: int
+        self, db: Any, view: View, vector: Callable[[], Floats], condition: Condition, limit: int
     ) -> Callable[[], list[int]]:
-        """What it gives finishes the search. Until that is called, `db` is free for other work."""
+        """What it gives finishes the search. Until that is called, `db` is free, and `vector` is not waited for."""

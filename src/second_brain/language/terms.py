@@ -96,11 +96,20 @@ def stem(word: str, language: str = ENGLISH) -> str:
     # Latin words among other scripts are nearly always English.
     if language == UNTOLD or (word.isascii() and language in _IN_OTHER_SCRIPTS):
         language = ENGLISH
-    stemmer = _stemmer(language)
-    if stemmer is None or not word.isalpha():
-        return word
+    return _stems([word], language)[0] if word.isalpha() else word
+
+
+def stems_of_guesses(guesses: list[str], language: str) -> list[str]:
+    """Of ASCII letters alone. Most are no words, and would crowd those that `stem` remembers."""
+    return _stems(guesses, ENGLISH if language == UNTOLD or language in _IN_OTHER_SCRIPTS else language)
+
+
+def _stems(plain: list[str], language: str) -> list[str]:
+    if (stemmer := _stemmer(language)) is None:
+        return plain
     with _stemmer_lock:
-        return str(stemmer.stemWord(_BASE_FORMS.get(word, word) if language == ENGLISH else word)) or word
+        found = stemmer.stemWords(map(_BASE_FORMS.get, plain, plain) if language == ENGLISH else plain)
+    return [its or word for its, word in zip(found, plain, strict=True)]
 
 
 def terms(text: str, language: str = ENGLISH) -> list[str]:

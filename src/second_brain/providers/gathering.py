@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -44,6 +44,7 @@ from second_brain.notes.block_ids import block_term, block_words
 from second_brain.notes.links import find_links
 from second_brain.notes.model import HEADING_SEPARATOR, Place
 from second_brain.providers.protocol import Hit, SearchQuery, SearchResult
+from second_brain.threads import in_background
 
 CONTEXT_WEIGHT = 0.5
 # While vectors are still filling in, the best keyword matches are embedded on the spot.
@@ -218,16 +219,18 @@ class IndexProvider(ABC, Generic[T]):
         remote = bool(embedder and embedder.remote)
         if remote and result.embedded_fraction < 1 and view.scope.private:
             result.notices.append("Private notes are searched by keyword alone, because the embedder is remote.")
-        if embedder:
-            result.text = keywords.mend_spelling(query.text, embedder.knows_word)
+        # The context is the last exchange, which may quote a private note.
+        context_vector = (
+            _start_embedding(embedder, query.context) if embedder and query.context and not remote else None
+        )
+        vector = _start_embedding(embedder, query.text) if embedder else None
+        if embedder and (mended := keywords.mend_spelling(query.text, embedder.knows_word)) != query.text:
+            result.text, vector = mended, _start_embedding(embedder, mended)
         result.terms = keywords.terms(result.text)
         asked = {term.forms for term in result.terms}
         context = [t for t in keywords.terms(query.context, or_small_words=False) if t.forms not in asked]
-        vector = embedder.embed_query(result.text) if embedder else None
-        # The context is the last exchange, which may quote a private note.
-        context_vector = embedder.embed_query(query.context) if embedder and query.context and not remote else None
 
-        def find(terms: list[Term], vector: Floats | None, where: Condition, limit: int) -> list[int]:
+        def find(terms: list[Term], vector: Callable[[], Floats] | None, where: Condition, limit: int) -> list[int]:
             if vector is None or not result.embedded_fraction:
                 return keywords.candidates(terms, where, limit)
             nearest = self._searches.start_nearest(db, view, vector, where, limit)
@@ -238,7 +241,7 @@ class IndexProvider(ABC, Generic[T]):
             # A phrase such as "=>" has no word to be found by.
             ids = _any_passages(db, condition, query.limit)
         if query.context:
-            mixed = None if vector is None or context_vector is None else vector + CONTEXT_WEIGHT * context_vector
+            mixed = (lambda: vector() + CONTEXT_WEIGHT * context_vector()) if vector and context_vector else None
             ids += find(result.terms + context, mixed, condition, query.limit // 2)
             ids += _around(db, find(context, context_vector, condition, 1), condition)
         if query.period:
@@ -253,10 +256,11 @@ class IndexProvider(ABC, Generic[T]):
         if embedder and vector is not None:
             known = self._searches.stored_vectors(db, list(found)) if result.embedded_fraction > 0 else {}
             may_send = {key: entry for key, entry in found.items() if not (remote and entry.row["private"])}
+            meant, earlier = vector(), context_vector() if context_vector else None
             for passage_id, stored in _completed(known, may_send, embedder).items():
                 hit = found[passage_id].hit
-                hit.similarity = float(stored @ vector)
-                hit.context_similarity = 0.0 if context_vector is None else float(stored @ context_vector)
+                hit.similarity = float(stored @ meant)
+                hit.context_similarity = 0.0 if earlier is None else float(stored @ earlier)
         return list(found.values())
 
     def _embedder(self, db: T, view: View, result: SearchResult) -> Embeds | None:
@@ -276,6 +280,11 @@ class IndexProvider(ABC, Generic[T]):
             share = int(100 * result.embedded_fraction)
             result.notices.append(f"{share}% of the notes are searched by meaning so far; all are searched by keyword.")
         return embedder
+
+
+def _start_embedding(embedder: Embeds, text: str) -> Callable[[], Floats]:
+    """The model works beside the search by keyword. What this gives waits for its vector."""
+    return in_background(partial(embedder.embed_query, text), share_context=True).result
 
 
 def _all_found(db: Tables, rows: Iterable[Any], provider: str) -> list[_Found]:

@@ -1,7 +1,6 @@
 """Search by keyword and by vector, in Postgres."""
 
 from collections.abc import Callable
-from functools import partial
 
 from second_brain.encoders.network import Floats
 from second_brain.index.conditions import Condition
@@ -21,6 +20,6 @@ class PostgresSearches:
         return read_vectors(db, ids)
 
     def start_nearest(
-        self, db: SpaceTables, view: View, vector: Floats, condition: Condition, limit: int
+        self, db: SpaceTables, view: View, vector: Callable[[], Floats], condition: Condition, limit: int
     ) -> Callable[[], list[int]]:
-        return partial(nearest, db, view, vector, condition, limit)
+        return lambda: nearest(db, view, vector(), condition, limit)

@@ -20,6 +20,6 @@ class SQLiteSearches:
         return dict(zip(*read_vectors(db, ids), strict=True))
 
     def start_nearest(
-        self, db: sqlite3.Connection, view: View, vector: Floats, condition: Condition, limit: int
+        self, db: sqlite3.Connection, view: View, vector: Callable[[], Floats], condition: Condition, limit: int
     ) -> Callable[[], list[int]]:
         return self._vectors.start(db, view, vector, condition, limit)

@@ -41,7 +41,7 @@ def _matrix(blobs: Sequence[bytes]) -> NDArray[np.float16]:
 
 def _signs(vectors: NDArray[np.floating]) -> NDArray[np.uint64]:
     bits = np.packbits(np.signbit(vectors), axis=1)
-    return np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8))).view(np.uint64)
+    return np.hstack([bits, np.zeros((len(bits), -bits.shape[1] % 8), np.uint8)]).view(np.uint64)
 
 
 def _block_of_signs(db: sqlite3.Connection, block: int) -> tuple[bytes, bytes]:
@@ -83,24 +83,24 @@ class VectorSearch:
         self._present: NDArray[np.bool_] = np.zeros(0, bool)
 
     def start(
-        self, db: sqlite3.Connection, view: View, query: Floats, condition: Condition, limit: int
+        self, db: sqlite3.Connection, view: View, vector: Callable[[], Floats], condition: Condition, limit: int
     ) -> Callable[[], list[int]]:
         """A long scan runs on another thread, which never touches `db`. What it gives finishes the search."""
         with self._lock:
-            self._catch_up(db, _signs(query[None]).shape[1])
+            self._catch_up(db)
             bits, present = self._bits, self._present.copy()
         present[view.hidden[view.hidden < len(present)]] = False
         share = int(view.totals.passages * _SHORTLIST_SHARE)
         size = max(2 * limit, min(max(share, SHORTEST_SHORTLIST), LONGEST_SHORTLIST))
 
         def scan() -> tuple[Distances, Ids]:
-            distances = _distances(bits, present, query)
+            distances = _distances(bits, present, vector())
             return distances, _smallest(distances, size)
 
         scanned = in_background(scan).result if len(present) > _SCANNED_ASIDE_FROM else scan
 
         def finish() -> list[int]:
-            distances, shortlist = scanned()
+            (distances, shortlist), query = scanned(), vector()
             if condition != view.visible:
                 # Most conditions exclude little, and then testing the shortlist is enough.
                 allowed = _allowed(db, condition, shortlist)
@@ -115,9 +115,10 @@ class VectorSearch:
 
         return finish
 
-    def _catch_up(self, db: sqlite3.Connection, words: int) -> None:
+    def _catch_up(self, db: sqlite3.Connection) -> None:
         stamp = (get_meta(db, "identity"), get_meta(db, "embedder"))
         if stamp != self._stamp:
+            words = _signs(_matrix(db.execute("SELECT vector FROM vectors LIMIT 1").fetchone())).shape[1]
             self._stamp, self._version = stamp, -1
             self._bits, self._present = np.zeros((words, 0), np.uint64), np.zeros(0, bool)
         blocks = db.execute("SELECT coalesce(max(block) + 1, 0) FROM signs").fetchone()[0]
@@ -130,7 +131,7 @@ class VectorSearch:
             places = np.frombuffer(ids, np.uint8).astype(np.int64) + first
             self._present[first : first + SIGN_BLOCK] = False
             self._present[places] = True
-            self._bits[:, places] = np.frombuffer(bits, np.uint64).reshape(len(places), words).T
+            self._bits[:, places] = np.frombuffer(bits, np.uint64).reshape(len(places), len(self._bits)).T
             self._version = max(self._version, version)
 
 

@@ -49,21 +49,25 @@ class Quote:
     @classmethod
     def of(cls, unit: Unit, match: Match) -> "Quote":
         quote = cls(unit, Section(match.units(unit.hit)), set())
-        quote.places = quote.section.block(quote.key_place)
+        quote.places = set(quote.key_block)
         return quote
 
     @cached_property
     def key_place(self) -> int:
         return self.section.place_of(self.key) or 0
 
+    @cached_property
+    def key_block(self) -> frozenset[int]:
+        return frozenset(self.section.block(self.key_place))
+
     @property
     def units(self) -> list[Unit]:
         return [self.section.units[at] for at in sorted(self.places)]
 
     def short(self) -> str:
-        block = self.section.block(self.key_place)
-        fits = self.section.words(block) <= _SHORT_ANSWER_WORDS
-        text, left = lay_out(self.section.units, block if fits else {self.key_place}, page_words=_SHORT_ANSWER_WORDS)
+        fits = self.section.words(self.key_block) <= _SHORT_ANSWER_WORDS
+        places = set(self.key_block) if fits else {self.key_place}
+        text, left = lay_out(self.section.units, places, page_words=_SHORT_ANSWER_WORDS)
         return text + "\n…" * bool(left)
 
     def excerpt(self, match: Match, page: int = 0) -> Excerpt:
@@ -103,7 +107,7 @@ def quote_likeliest(odds: Odds, match: Match, economy: Economy) -> list[Quote]:
     quotes[0].places = _block(quotes[0].section, quotes[0].key_place, chances[0], match, economy)
 
     def worth(quote: Quote, own: list[float], block: set[int]) -> float:
-        added = block - quote.places if quote.places else block | quote.section.block(quote.key_place)
+        added = block - quote.places if quote.places else block | quote.key_block
         cost = quote.section.words(added) + _WORDS_OF_A_CITATION * (not quote.places)
         adjoins = any(at + step in quote.places for at in added for step in (-1, 1))
         floor = (
@@ -119,7 +123,7 @@ def quote_likeliest(odds: Odds, match: Match, economy: Economy) -> list[Quote]:
         if best is None or worth(*best) <= economy.gain_a_word:
             return [quote for quote in quotes if quote.places]
         quote, _, block = best
-        quote.places |= block | quote.section.block(quote.key_place)
+        quote.places |= block | quote.key_block
 
 
 def _chances(section: Section, odds: Odds, economy: Economy) -> list[float]:
