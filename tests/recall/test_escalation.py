@@ -16,6 +16,26 @@ def test_a_mismatch_says_which_kind_it_is(examples, query, reason, advice):
     assert reply.suggestions
 
 
+@pytest.mark.parametrize("query", ["When did I last go to Aldi?", "When did we go to Zanzibar?"])
+def test_a_stray_word_in_common_is_not_said_to_be_about_somebody_else(examples, query):
+    assert examples.chat(query).action_taken == "fallback"
+
+
+@pytest.mark.parametrize(
+    ("note", "action"),
+    [
+        ("We decided to sell the canoe in May.", "proceed"),
+        ("We have not decided whether to sell the canoe.", "escalate"),
+        ("We haven't agreed whether to sell the canoe.", "escalate"),
+        ("We agreed to talk about selling the canoe. It is still undecided.", "escalate"),
+    ],
+)
+def test_only_a_decision_that_was_made_settles_a_judgement_call(brain, notes, write, note, action):
+    write("Canoe.md", note)
+    brain.add(notes)
+    assert brain.chat("Should we sell the canoe?", threshold=0.2).action_taken == action
+
+
 def test_a_how_to_is_not_mistaken_for_a_task(examples):
     assert examples.chat("roll back a deploy").action_taken == "proceed"
 

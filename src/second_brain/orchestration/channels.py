@@ -1,8 +1,9 @@
 """Tells a request for judgement or for work from a question of fact."""
 
 import re
+from collections.abc import Sequence
 
-from second_brain.contracts import ReasonCode
+from second_brain.contracts import Excerpt, ReasonCode
 
 _JUDGEMENT = re.compile(
     r"^(?:should|shall|ought) (?:i|we)\b|\b(?:is|would) it (?:be )?(?:better|wise|worth|smart"
@@ -22,6 +23,17 @@ _TASK = re.compile(
     r"(?: me\b|.*\b(?:my|our|for me|csv|spreadsheet|report|file that|script that|list of|summary|letter|email)\b))",
     re.IGNORECASE,
 )
+_DECISION = r"(?:decid\w+|decision|agreed|chosen?|settled|verdict)\b"
+_DECIDED = re.compile(rf"\b{_DECISION}", re.IGNORECASE)
+_UNDECIDED = re.compile(
+    rf"(?:\b(?:not|no|never|nothing|yet to)|n['’]t) (?:\w+ )?{_DECISION}|\bundecided", re.IGNORECASE
+)
+
+
+def settles(excerpts: Sequence[Excerpt]) -> bool:
+    """Notes on the topic do not settle "should we?". A recorded decision or a rule does, unless said to be open."""
+    recorded = any(_DECIDED.search(f"{e.label} {e.text}") or "should" in e.text for e in excerpts[:1])
+    return recorded and not any(_UNDECIDED.search(excerpt.text) for excerpt in excerpts)
 
 
 def other_channel(query: str) -> ReasonCode | None:

@@ -1,6 +1,5 @@
 """One turn of a conversation: resolve the question, recall, and word the reply."""
 
-import re
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, get_args
@@ -21,7 +20,7 @@ from second_brain.contracts import (
 )
 from second_brain.contracts.conversation import Action
 from second_brain.orchestration import wording
-from second_brain.orchestration.channels import other_channel
+from second_brain.orchestration.channels import other_channel, settles
 from second_brain.orchestration.drafted_query import QueryDrafter
 from second_brain.orchestration.follow_ups import Meaning, resolve
 from second_brain.orchestration.options import labels_of
@@ -35,7 +34,6 @@ from second_brain.services.trace import TraceCollector
 __all__ = ["Planner"]
 
 _QUOTED = 3
-_DECIDED = re.compile(r"\b(decid\w+|decision|agreed|chose|settled|verdict)\b", re.IGNORECASE)
 
 
 class Planner:
@@ -119,8 +117,7 @@ def _action(response: RetrievalResponse, meaning: Meaning) -> NextAction:
     channel = other_channel(meaning.query)
     if channel is None or action.reason_code in (ReasonCode.PROVIDERS_DOWN, ReasonCode.RIVAL_READINGS):
         return action
-    # Notes on the topic do not settle "should we?"; a recorded decision or a rule does.
-    settled = any(_DECIDED.search(f"{e.label} {e.text}") or "should" in e.text for e in packet.findings.excerpts[:1])
+    settled = settles(packet.findings.excerpts)
     return action if action.action == "proceed" and (settled or channel == ReasonCode.TASK) else next_action(channel)
 
 

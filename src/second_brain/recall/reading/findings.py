@@ -4,7 +4,7 @@ from second_brain.contracts import Excerpt, Findings, FollowUp, RetrievalRequest
 from second_brain.language.dates import spoken_date
 from second_brain.language.periods import WRITTEN_LATER_DAYS
 from second_brain.language.phrasing import PERSONAL_PRONOUNS, bare, named_things
-from second_brain.language.terms import words
+from second_brain.language.terms import terms, words
 from second_brain.recall.ranking import is_from_another_time
 from second_brain.recall.reading.answer import Answer
 from second_brain.recall.reading.match import Match
@@ -17,6 +17,8 @@ from second_brain.recall.settings import RELEVANT
 _MOST_OF_IT = 0.5
 _CLEARLY_OTHER = 0.2
 _NEAREST = 6
+# With less of the whole question than this, what is said of somebody else has only a stray word in common with it.
+_SOME_OF_IT = 0.33
 
 
 def unmentioned(match: Match) -> list[str]:
@@ -44,7 +46,12 @@ def objection_to(
     # Any other row would do as well as one that has no word of the question.
     if may_ask and question.unnamed and key.piece.kind == "table" and not (confident or match.share(key.terms)):
         return "unnamed"
-    of_another = who and who.other and who.other_share >= max(_MOST_OF_IT, who.own_share + _CLEARLY_OTHER)
+    of_another = (
+        who
+        and who.other
+        and who.other_share >= max(_MOST_OF_IT, who.own_share + _CLEARLY_OTHER)
+        and who.other_share * (1 - match.share(terms(match.subject or ""))) >= _SOME_OF_IT
+    )
     return "person" if of_another and not confident and len(match.speakers) < 2 else None
 
 
