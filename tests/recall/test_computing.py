@@ -92,6 +92,8 @@ def test_a_total_leads_with_the_result_and_shows_its_working(talk, household):
         ("When did I last go to Aldi?", "2026-04-19"),
         ("Which category did I spend the most on?", "pets"),
         ("How many books have I finished?", "3"),
+        ("How many books did I read?", "3"),
+        ("How many books am I reading?", "1"),
         ("Which books have a rating of 5?", "Moths and Peat"),
         ("Which books are not by Una Roy?", "Gulls, Locks and Peat"),
         ("When did I last go to the dentist?", "2026-06-10"),

@@ -50,6 +50,14 @@ def is_money(column: Column) -> bool:
     return typing.type == "number" and (typing.is_money or (not typing.after and bool(stems_of(column.name) & _MONEY)))
 
 
+def _lexicon_words(text: str) -> set[str]:
+    return set(re.findall(r"(?:to[ -])?\w+", text.lower()))
+
+
+def _groups_of(words: set[str]) -> list[list[str]]:
+    return [group for group in lexicon().alike if words.intersection(group)]
+
+
 class Links:
     def __init__(self, asked: Asked, relation: Relation, meanings: Meanings) -> None:
         self.asked, self.relation, self.meanings = asked, relation, meanings
@@ -77,9 +85,14 @@ class Links:
 
     def alike(self, text: str) -> dict[int, float]:
         """The words that are known to mean the same as a short name or value."""
-        own = set(re.findall(r"(?:to[ -])?\w+", text.lower()))
-        same = {word for group in lexicon().alike if own.intersection(group) and len(own) <= 2 for word in group}
+        own = _lexicon_words(text)
+        same = {word for group in _groups_of(own) if len(own) <= 2 for word in group}
         return {at: _IMPLIED for at, word in enumerate(self.asked.words) if word.weight and word.text in same - own}
+
+    def tells_apart(self, word: str, value: str) -> bool:
+        """Whether the two are known to differ, whatever their stems: a book that was "read" is not "to read"."""
+        ours, theirs = _groups_of({word}), _groups_of(_lexicon_words(value))
+        return bool(ours and theirs) and not any(group in theirs for group in ours) and not self.asked.has(value)
 
     @cached_property
     def initials(self) -> dict[str, tuple[int, int]]:

@@ -56,7 +56,8 @@ def _spelled(links: Links, column: Column) -> Iterator[Condition]:
             continue
         if word.weight or links.columns[column].used.get(at - 1) == 1:
             for value in index.get(word.stem, ()):
-                places[value].add(at)
+                if len(column.distinct) > _FEW_VALUES or not links.tells_apart(word.text, value):
+                    places[value].add(at)
     for letters in links.initials.keys() & index.keys():
         for value in (value for value in index[letters] if value == letters.upper()):
             places[value] |= set(links.initials[letters])
