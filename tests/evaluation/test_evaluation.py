@@ -29,6 +29,7 @@ def test_the_figures_match_cases_worked_out_on_paper():
 def test_a_plain_list_is_scored_on_the_persons_notes_and_leaves_no_history(brain, questions):
     (score,) = brain.evaluate(questions).sets
     assert (score.questions, score.figures["notes@5"], score.figures["coverage"]) == (12, 1, 1)
+    assert score.figures["answered:not-written"] == 0
     assert sum(entry.replies for entry in score.reliability) == 12
     assert brain.history() == []
 

@@ -112,8 +112,9 @@ def score_set(name: str, outcomes: Sequence[Answered]) -> SetScore:
         "denied": mean(o.reply.action_taken == "fallback" for o in answerable),
         "words": median([len(WORD.findall(o.reply.response_text)) for o in decided if o.proceeded] or [math.nan]),
     }
-    for kind in sorted({o.question.kind for o in decided if o.question.expect != "answer"}):
-        figures[f"answered:{kind}"] = mean(o.proceeded for o in decided if o.question.kind == kind)
+    unanswerable = [o for o in decided if o.question.expect != "answer"]
+    for kind in sorted({o.question.kind for o in unanswerable}):
+        figures[f"answered:{kind}"] = mean(o.proceeded for o in unanswerable if o.question.kind == kind)
     for label, expected in (("underspecified", "clarify"), ("answerable", "answer")):
         figures[f"asked:{label}"] = mean(
             o.reply.action_taken == "clarify" for o in decided if o.question.expect == expected
