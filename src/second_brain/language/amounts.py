@@ -4,6 +4,9 @@ import re
 import unicodedata
 from typing import Literal, NamedTuple
 
+from second_brain.language.dates import MONTHS
+from second_brain.language.terms import fold
+
 CURRENCY_SIGNS = "$£€¥₹₩₽₺₪₫฿₴₦"
 _CODES = """usd eur gbp chf jpy cad aud nzd inr sek nok dkk isk pln czk huf ron bgn uah rub cny rmb hkd sgd twd krw
     myr thb idr vnd pkr bdt lkr aed sar ils egp ngn kes ghs ugx tzs zar brl mxn ars clp
@@ -57,7 +60,7 @@ class Amount(NamedTuple):
 
 
 def read_amount(cell: str) -> Amount | None:
-    """None for anything but one amount. A code or a telephone number, with its leading zero, is none."""
+    """None for anything but one amount. A day such as 7 Dec is none, nor is a code with its leading zero."""
     if len(cell) > _LONGEST:
         return None
     if plain := _PLAIN.fullmatch(cell):
@@ -76,6 +79,8 @@ def read_amount(cell: str) -> Amount | None:
         return None
     negative = bool(found["close"] or found["inner"] or found["trailing"]) or found["sign"] not in (None, "+")
     before, after = found["before"] or "", found["after"] or ""
+    if fold(after).rstrip(".") in MONTHS:
+        return None
     times = (_TIMES_OF_MONEY if before else _TIMES).get(after.lower(), 1)
     return Amount(found["digits"], -times if negative else times, before, after if times == 1 else "")
 
