@@ -204,3 +204,13 @@ def test_names_and_values_stay_text_in_the_query(database, request, notes, write
         reply = brain.chat("total cost at O'Neill's")
         assert (reply.answer, brain.query(reply.computation.sql).rows) == ("£12", [{"total": 12}])
         assert brain.chat(f"total cost between 1 and {'9' * 400}").answer != "£12"
+
+
+@pytest.mark.parametrize(
+    ("question", "listed"), [("Which tasks are overdue?", False), ("Which tasks have no due date?", True)]
+)
+def test_due_dates_can_be_asked_about_though_no_task_has_one(brain, notes, write, question, listed):
+    write("Inbox.md", "# Inbox\n\n- [ ] Post the parcel\n- [ ] Renew the permit\n")
+    brain.add(notes)
+    reply = brain.chat(question)
+    assert (reply.action_taken == "proceed" and "parcel" in reply.response_text) == listed

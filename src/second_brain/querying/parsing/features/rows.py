@@ -41,7 +41,8 @@ def _of_condition(grounding: Grounding, condition: Condition) -> Features:
         "where changes nothing": relation.rows_where(condition.sql).bit_count() == relation.size,
     }
     if column.typing.type == "date":
-        features[f"{name} to come"] = max(map(str, column.typing.values.values())) > str(grounding.asked.today)
+        latest = max(map(str, column.typing.values.values()), default="")
+        features[f"{name} to come"] = latest > str(grounding.asked.today)
         features[f"{name} first"] = column is next(c for c in relation.columns if c.typing.type == "date")
     return features
 
