@@ -40,6 +40,14 @@ def test_a_select_may_use_the_combined_table_its_parts_and_ordinary_sql(spending
         assert (result.rows[0], result.truncated) == ({result.columns[0]: value}, False), sql
 
 
+def test_a_path_that_is_taken_to_be_relative_is_remarked_on(spending):
+    def remarks(condition):
+        return " ".join(spending.query(f"SELECT count(*) FROM notes n WHERE {condition}").notices)
+
+    assert all("path is absolute" in remarks(each) for each in ("path LIKE 'Money/%'", "n.path='Dune.md'"))
+    assert not any(map(remarks, ["path LIKE '%/Dune.md'", "path = '/a'", "path GLOB 'C:*'", "title = 'Dune'"]))
+
+
 def test_anything_but_one_select_on_the_tables_is_refused(spending, tmp_path):
     for sql in [
         "DELETE FROM notes",

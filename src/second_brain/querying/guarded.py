@@ -26,6 +26,8 @@ LONGEST_SQL = 20_000
 _MOST_REMARKS = 8
 _ONLY_SELECT = "Only one SELECT on the notes' tables is allowed. Leave out the SQL to see them."
 _UNKNOWN = re.compile(r"no such (table|column): (.*)", re.DOTALL)
+_RELATIVE_PATH = re.compile(r"""\bpath["`\]]?\s*(?:=|like|glob|in\s*\()\s*'(?![a-z]:)[^'/\\%_*?]""", re.IGNORECASE)
+_PATHS_ARE_ABSOLUTE = "path is absolute, so a relative one matches nothing. Use LIKE '%/…', or notes.folder."
 
 
 @dataclass
@@ -69,7 +71,7 @@ def select_with_reads(
     notices = remarks[:_MOST_REMARKS]
     if len(remarks) > len(notices):
         notices.append(f"There are {len(remarks) - len(notices):,} more such remarks; select fewer columns for them.")
-    notices += unread
+    notices += [_PATHS_ARE_ABSOLUTE] * bool(_RELATIVE_PATH.search(sql)) + unread
     if answer["truncated"]:
         limit = f"{most_rows:,} rows" if len(rows) == most_rows else f"{MOST_CHARACTERS:,} characters"
         notices.append(f"Cut at the limit of {limit}. {how_to_page(len(rows))}")
