@@ -64,6 +64,21 @@ def test_a_later_step_has_only_what_is_new_and_a_resume_has_it_all(hosting):
     assert all(words in whole for words in (CLEAR, "Hiring is frozen.", found, "four incidents", "Nobody is free"))
 
 
+def test_the_answer_has_the_advice_the_dissent_and_its_sources_on_one_line(hosting):
+    host = hosting(compact=True, cycles=1)
+    host.speak({}, {"stance": "against", "position": "Move it."})
+    reasons = ["It keeps failing. There were four incidents [1].", "Dr. Osei is away."]
+    citations = [{"source": 1, "quote": "four incidents"}]
+    shown = host.speak({"reasons": reasons, "citations": citations}).display_markdown
+    assert "- **It keeps failing.** There were four incidents [1].\n- Dr. Osei is away." in shown
+    assert "(against): Move it." in shown
+    assert re.search(r"^Sources: \[1\] notes/Billing.md:\d$", shown, re.MULTILINE)
+
+
+def test_a_host_that_has_searched_is_not_told_to_begin_with_searches(hosting):
+    assert "BEFORE drafting" not in hosting(compact=True, searches=["walrus"]).reply.shared_brief
+
+
 def test_a_retry_is_given_what_the_lost_reply_held(hosting):
     host = hosting(VAGUE, compact=True)
     call = {"skip": "all", "expected_sequence": host.reply.sequence}

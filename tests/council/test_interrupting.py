@@ -66,7 +66,7 @@ def test_a_stop_concludes_from_what_was_said_without_waiting_for_the_rest(brain,
     done = brain.council(**session, stop=True, expected_sequence=2)
     assert done.status == "complete"
     assert (done.stop_reason, done.final_answer.agreeing) == ("stopped", SEATS[:2])
-    assert "because you stopped it" in done.display_markdown
+    assert "because it was asked to" in done.display_markdown
     assert [brain.council(**session, stop=stop).final_answer for stop in (False, True)] == [done.final_answer] * 2
 
 

@@ -34,7 +34,7 @@ def test_a_debate_is_stopped_and_concluded_from_what_was_said(page, council, ope
     assert fits_a_phone(page)
     press(page, "Stop and conclude")
     answer = page.get_by_label("Recommendation")
-    expect(answer).to_contain_text("stopped after cycle 1, because you stopped it")
+    expect(answer).to_contain_text("stopped after cycle 1, because it was asked to")
     expect(answer.get_by_role("heading", name="Recommendation")).to_be_focused()
     expect(answer.get_by_role("heading", name="Not known").locator("..")).to_contain_text("What is going wrong")
     expect(answer).not_to_contain_text("Assumptions")

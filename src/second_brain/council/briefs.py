@@ -178,7 +178,7 @@ def _openings(session: ConversationSession) -> list[str]:
 def task(session: ConversationSession, slot: Slot) -> str:
     discussion, words = _discussion(session), _WORDS[session.depth]
     if slot.persona is None:
-        return template("chair").substitute(words=words + 90)
+        return template("chair").substitute(words=words + 80)
     if slot.speaker in standing(discussion, discussion.cycles):
         return template("reply").substitute(cycle=slot.cycle, words=words * 3 // 4)
     return template("draft").substitute(words=words)

@@ -193,5 +193,8 @@ def _task(session: ConversationSession, slot: Slot, since: int) -> list[str]:
         sent = f"Letters: {letters or 'none'}. Send one turn, with `brief` and `citations`: [{{source, quote}}]."
         return [*lines, briefs.task(session, slot), sent]
     if slot.cycle == 1:
-        return [*lines, briefs.template("look_up").template, _wording("draft", words=words)]
+        has_searched = any(lookup.kind == "search" for lookup in discussion.lookups)
+        looking = _wording("go_on") if has_searched else briefs.template("look_up").template
+        return [*lines, looking, _wording("draft", words=words)]
+    lines += [_wording("probe")] * (slot.cycle == 2)
     return [*lines, _wording("reply", cycle=slot.cycle, words=words * 3 // 4), *[_wording("turn")] * opens]

@@ -19,6 +19,7 @@ from second_brain.council.rows import PROVIDER
 from second_brain.errors import InvalidInputError
 from second_brain.index.decisions import DEBATE
 from second_brain.language.markup import inert, one_line
+from second_brain.language.sentences import sentence_spans
 from second_brain.querying.fitting import shortened
 from second_brain.recall.citation import place_of
 
@@ -29,12 +30,13 @@ STOPS: dict[StopReason, str] = {
     "one_pass": "one pass was asked for",
     "one_voice": "only one persona spoke",
     "no_model": "there was no chat model",
-    "stopped": "you stopped it",
+    "stopped": "it was asked to",
 }
 HOST_CAVEAT = "One model played every persona, so their views are not independent."
 DELIBERATING = "*The council is deliberating.*"
 _EXCERPT_CHARACTERS = 220
 _SUBJECT_CHARACTERS = 120
+_LONGEST_POINT = 80
 
 
 def session_markdown(session: ConversationSession, exchanges: Sequence[Exchange], *, whole: bool) -> str:
@@ -62,7 +64,7 @@ def step_markdown(session: ConversationSession, since: int) -> str:
         noted = [a for a in session.assumptions if a.basis == "notes" and since <= 2]
         return _joined([*parts, _assumptions(noted), _question(session)])
     if discussion and discussion.final_answer:
-        return _joined([*parts, answer_markdown(session), earlier_markdown(session)])
+        return _joined([*parts, _short_answer(session, discussion, discussion.final_answer), earlier_markdown(session)])
     speakers = {turn.sender for turn in session.turns[since:] if turn.sender_type == "persona"}
     latest = {e.persona: e for e in discussion.exchanges if e.persona in speakers} if discussion else {}
     return _joined([*parts, *(exchange_markdown(e) if e.error else _position(e) for e in latest.values())])
@@ -102,15 +104,7 @@ def answer_markdown(session: ConversationSession, also_shown: Sequence[Exchange]
     answer = discussion.final_answer
     if not answer.debated:
         return _evidence_alone(session, discussion, answer)
-    return _joined(
-        [
-            f"## Recommendation\n\n{inert(answer.recommendation)}",
-            _listed("Why", map(inert, answer.reasons)),
-            _listed("Next steps", map(inert, answer.next_steps), numbered=True),
-            _message(answer),
-            _grounds(discussion, answer, also_shown),
-        ]
-    )
+    return _joined([_advice(answer), _grounds(discussion, answer, also_shown)])
 
 
 def note_markdown(session: ConversationSession) -> str:
@@ -132,29 +126,88 @@ def note_markdown(session: ConversationSession) -> str:
     return _joined(f"## {heading}\n\n{text}" for heading, text in sections.items() if text)
 
 
-def _grounds(discussion: CouncilDiscussion, answer: FinalAnswer, also_shown: Sequence[Exchange] = ()) -> str:
-    assert discussion.stop_reason is not None
-    dissent = [f"{_position(exchange)} {inert(exchange.argument)}" for exchange in answer.dissent]
-    cited = [*answer.citations, *(c for exchange in [*answer.dissent, *also_shown] for c in exchange.citations)]
-    failed = sorted({exchange.persona for exchange in discussion.exchanges if exchange.error})
-    when = f"after cycle {discussion.cycles}" if discussion.cycles else "before anybody spoke"
-    footer = f"The debate stopped {when}, because {STOPS[discussion.stop_reason]}."
-    footer += f" Not heard in every cycle: {inert(', '.join(failed))}." * bool(failed)
-    # The notes may have told since, so it is for the reasons to say what is still not known.
-    skipped = [a for a in answer.assumptions if a.basis == "skipped" and a.text.startswith(NOT_KNOWN)]
-    for each in skipped:
-        footer += f" You did not answer “{inert(each.text.removeprefix(NOT_KNOWN))}” (revisit `{each.question_id}`)."
-    footer += f" {HOST_CAVEAT}" * ("host" in discussion.drivers)
+def _advice(answer: FinalAnswer) -> str:
     return _joined(
         [
-            _listed("Trade-offs", (f"{inert(t.tension)} → {inert(t.resolution)}" for t in answer.trade_offs)),
-            f"**Agreeing:** {inert(', '.join(answer.agreeing)) or 'nobody'}{'. No dissent.' * (not dissent)}",
-            _listed("Dissent", dissent),
-            _assumptions(a for a in answer.assumptions if a not in skipped),
-            _cited(discussion, cited),
-            f"*{footer}*",
+            f"## Recommendation\n\n{inert(answer.recommendation)}",
+            _listed("Why", map(_with_its_point_in_bold, answer.reasons)),
+            _listed("Next steps", map(inert, answer.next_steps), numbered=True),
+            _message(answer),
         ]
     )
+
+
+def _with_its_point_in_bold(reason: str) -> str:
+    """A short first sentence is its point, if more follows."""
+    (_, end), *rest = sentence_spans(reason) or [(0, 0)]
+    return f"**{inert(reason[:end])}** {inert(reason[end:])}" if rest and end <= _LONGEST_POINT else inert(reason)
+
+
+def _grounds(discussion: CouncilDiscussion, answer: FinalAnswer, also_shown: Sequence[Exchange] = ()) -> str:
+    footer = [_ending(discussion), _unheard(discussion)]
+    # The notes may have told since, so it is for the reasons to say what is still not known.
+    for each in _unanswered(answer):
+        footer.append(
+            f"You did not answer “{inert(each.text.removeprefix(NOT_KNOWN))}” (revisit `{each.question_id}`)."
+        )
+    return _joined(
+        [
+            _trade_offs(answer),
+            f"**Agreeing:** {inert(', '.join(answer.agreeing)) or 'nobody'}{'. No dissent.' * (not answer.dissent)}",
+            _reservations(answer),
+            _cited(discussion, _citations(answer, also_shown)),
+            _footer(discussion, footer),
+        ]
+    )
+
+
+def _short_answer(session: ConversationSession, discussion: CouncilDiscussion, answer: FinalAnswer) -> str:
+    """For a chat, where the debate has just gone by: the advice and the dissent, and two lines on how they came."""
+    if not answer.debated:
+        return _evidence_alone(session, discussion, answer)
+    said = _joined([_advice(answer), _trade_offs(answer), _reservations(answer)])
+    marks: dict[str, list[str]] = {}
+    for number in sorted({citation.source for citation in _citations(answer)}):
+        of_place = marks.setdefault(_place(discussion.sources[number - 1], heading=False), [])
+        of_place += [f"[{number}]"] * (f"[{number}]" in said)
+    places = "; ".join(" ".join([*each, inert(place)]) for place, each in marks.items())
+    came_to_rest = discussion.stop_reason in ("unanimous", "settled")
+    footer = ["No dissent." * (not answer.dissent), _ending(discussion) * (not came_to_rest), _unheard(discussion)]
+    return _joined([said, places and f"Sources: {places}", _footer(discussion, footer)])
+
+
+def _trade_offs(answer: FinalAnswer) -> str:
+    return _listed("Trade-offs", (f"{inert(t.tension)} → {inert(t.resolution)}" for t in answer.trade_offs))
+
+
+def _reservations(answer: FinalAnswer) -> str:
+    dissent = (f"{_position(exchange)} {inert(exchange.argument)}" for exchange in answer.dissent)
+    assumed = (each for each in answer.assumptions if each not in _unanswered(answer))
+    return _joined([_listed("Dissent", dissent), _assumptions(assumed)])
+
+
+def _unanswered(answer: FinalAnswer) -> list[Assumption]:
+    return [each for each in answer.assumptions if each.basis == "skipped" and each.text.startswith(NOT_KNOWN)]
+
+
+def _citations(answer: FinalAnswer, also_shown: Sequence[Exchange] = ()) -> list[Citation]:
+    return [*answer.citations, *(c for exchange in [*answer.dissent, *also_shown] for c in exchange.citations)]
+
+
+def _ending(discussion: CouncilDiscussion) -> str:
+    assert discussion.stop_reason is not None
+    when = f"after cycle {discussion.cycles}" if discussion.cycles else "before anybody spoke"
+    return f"The debate stopped {when}, because {STOPS[discussion.stop_reason]}."
+
+
+def _unheard(discussion: CouncilDiscussion) -> str:
+    failed = sorted({exchange.persona for exchange in discussion.exchanges if exchange.error})
+    return f"Not heard in every cycle: {inert(', '.join(failed))}." * bool(failed)
+
+
+def _footer(discussion: CouncilDiscussion, sentences: Sequence[str]) -> str:
+    text = " ".join(filter(None, [*sentences, HOST_CAVEAT * ("host" in discussion.drivers)]))
+    return text and f"*{text}*"
 
 
 def _message(answer: FinalAnswer) -> str:
@@ -198,12 +251,15 @@ def _cited(discussion: CouncilDiscussion, citations: Sequence[Citation]) -> str:
 
 
 def _sources(discussion: CouncilDiscussion, quotes: Mapping[int, str]) -> str:
-    def place(source: Source) -> str:
-        """A query's heading is its SQL, which `lookups` has."""
-        return source.title if source.provider == PROVIDER else place_of(source)
-
-    lines = (f"[{n}] {inert(place(discussion.sources[n - 1]))}{quotes[n]}" for n in sorted(quotes))
+    lines = (f"[{n}] {inert(_place(discussion.sources[n - 1]))}{quotes[n]}" for n in sorted(quotes))
     return _listed("Sources", lines)
+
+
+def _place(source: Source, *, heading: bool = True) -> str:
+    """A query's heading is its SQL, which `lookups` has."""
+    if source.provider == PROVIDER:
+        return source.title
+    return place_of(source if heading else source.model_copy(update={"heading": ""}))
 
 
 def _evidence_alone(session: ConversationSession, discussion: CouncilDiscussion, answer: FinalAnswer) -> str:
@@ -226,8 +282,8 @@ def _evidence_alone(session: ConversationSession, discussion: CouncilDiscussion,
 
 
 def _excerpt(discussion: CouncilDiscussion, number: int) -> str:
-    text = one_line(discussion.sources[number - 1].text)
-    return f"{inert(text[:_EXCERPT_CHARACTERS])}{'…' * (len(text) > _EXCERPT_CHARACTERS)} [{number}]"
+    lines = (one_line(line).removeprefix("- ") for line in discussion.sources[number - 1].text.splitlines())
+    return f"{inert(shortened(' / '.join(filter(None, lines)), _EXCERPT_CHARACTERS))} [{number}]"
 
 
 def _listed(title: str, items: Iterable[str], *, numbered: bool = False) -> str:

@@ -12,7 +12,7 @@ const STOPS = {
   ceiling: "it reached the ceiling on cycles before the stances settled",
   one_pass: "one pass was asked for",
   one_voice: "only one persona spoke",
-  stopped: "you stopped it",
+  stopped: "it was asked to",
 };
 const EXCERPT_CHARACTERS = 220;
 
