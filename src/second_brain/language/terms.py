@@ -31,6 +31,7 @@ _PLAIN_LETTERS = str.maketrans({letter.upper(): plain.title() for letter, plain 
 _FRACTION_OR_POWER = re.compile(r"(\d?)([¼-¾⅐-⅞]|[⁰¹²³⁴-⁹]{1,9}[⁄/][₀-₉]+)|(\d)([⁰¹²³⁴-⁹⁻]+)")
 _HAS_HUMPS = re.compile(r"[A-Z](?:(?<=[a-z\d].)|[A-Z][a-z]{2})")
 _HUMP = re.compile(r"[A-Z]{2,}(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+")
+_BETWEEN_HUMPS = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _SHORTEST_HUMP = 3
 _LONGEST_WORD = 60
 _stemmer_lock = threading.Lock()
@@ -119,6 +120,18 @@ def terms(text: str, language: str = ENGLISH) -> list[str]:
         names = [name for name in re.findall(_LETTERS, text) if len(name) <= _LONGEST_WORD and _HAS_HUMPS.search(name)]
         found += [fold(hump) for name in names for hump in _HUMP.findall(name) if len(hump) >= _SHORTEST_HUMP]
     return list(map(stem, found, repeat(language)))
+
+
+def with_humps_apart(parts: tuple[str, ...], wanted: frozenset[str]) -> tuple[str, ...]:
+    """A camelCase name as separate words, where a wanted term is only to be had inside it, where models miss it."""
+    if not _HAS_HUMPS.search(whole := " ".join(parts)):
+        return parts
+    hidden = wanted.intersection(terms(whole)).difference(map(stem, words(whole)))
+
+    def apart(name: re.Match[str]) -> str:
+        return name[0] if hidden.isdisjoint(terms(name[0])) else _BETWEEN_HUMPS.sub(" ", name[0])
+
+    return tuple(re.sub(_LETTERS, apart, part) for part in parts) if hidden else parts
 
 
 def content_words(text: str, language: str = ENGLISH) -> list[str]:

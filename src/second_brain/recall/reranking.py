@@ -8,7 +8,7 @@ from second_brain.encoders.reranker import ENGLISH_RERANKER, MULTILINGUAL_RERANK
 from second_brain.encoders.service import RerankService
 from second_brain.encoders.voyage import MOST_PASSAGES, VoyageRerankService
 from second_brain.errors import ModelUnavailableError
-from second_brain.language.terms import ENGLISH, plain_letters
+from second_brain.language.terms import ENGLISH, plain_letters, with_humps_apart
 from second_brain.providers.protocol import Hit, SearchResult
 from second_brain.recall.fitted import Profile
 from second_brain.recall.ranking import Ranked, fuse, keep_order, narrowed, prefer_whole_sentences, rerank
@@ -110,4 +110,5 @@ def _cascade(shortlist: Shortlist) -> Cascade:
 
 
 def parts_of(hit: Hit, match: Match) -> Texts:
-    return f"{hit.label}. {hit.context}", *(unit.model_text for unit in match.units(hit))
+    parts = f"{hit.label}. {hit.context}", *(unit.model_text for unit in match.units(hit))
+    return with_humps_apart(parts, match.forms)

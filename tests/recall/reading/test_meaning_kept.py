@@ -18,3 +18,10 @@ def test_the_short_answer_says_what_the_note_does(brain, notes, write, note, que
     write("Jottings.md", note)
     brain.add(notes)
     assert opening in brain.chat(question).answer
+
+
+def test_the_reranker_sees_a_word_that_is_only_inside_a_name(brain, notes, write):
+    write("Soup.md", "Sweat the leeks in butter for ten minutes.")
+    write("Jottings.md", "Call `purgeStaleThumbnails` once a week.")
+    brain.add(notes)
+    assert "`purgeStaleThumbnails`" in brain.chat("stale thumbnails").answer

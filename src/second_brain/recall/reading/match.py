@@ -45,7 +45,7 @@ class Match:
             left_out |= set() if is_subject else set(re.findall(r"\w+", period.phrase))
         self.terms: list[Term] = [term for term in result.terms if term.word not in left_out] or result.terms
         self._weight = sum(term.weight for term in self.terms) or 1.0
-        self._forms = frozenset[str]().union(*(term.forms for term in self.terms))
+        self.forms = frozenset[str]().union(*(term.forms for term in self.terms))
         self._shares: dict[frozenset[str], float] = {}
         self._reaches: dict[Unit, float] = {}
         self._earlier = set(terms(question.earlier, result.language))
@@ -54,7 +54,7 @@ class Match:
 
     def share(self, found: Iterable[str]) -> float:
         """The share of the question's weight among some terms."""
-        if (asked := self._forms.intersection(found)) not in self._shares:
+        if (asked := self.forms.intersection(found)) not in self._shares:
             self._shares[asked] = sum(term.weight for term in self.terms if term.forms & asked) / self._weight
         return self._shares[asked]
 
