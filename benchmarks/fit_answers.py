@@ -15,7 +15,7 @@ import numpy as np
 from fit_confidence import Case, fit_confidence
 from fit_picker import Choice, fit_pickers
 from shortlists import Example, as_ranked_by, examples_of
-from workbench import MODELS, OWN_SETS, load_set
+from workbench import MODELS, OWN_SETS, after_another_subject, load_set
 
 from second_brain.contracts import Findings, RetrievalRequest
 from second_brain.evaluation.judging import is_shown, needed
@@ -32,6 +32,8 @@ from second_brain.recall.settings import RELEVANT, RELEVANT_THOUGH_UNMENTIONED
 SCORED, MOST = 300, 900
 # The multilingual reranker learns from English notes too, but is slow: so many questions of each of these.
 FOR_MULTILINGUAL = dict.fromkeys(["family", "snippets", "zettel", "office", "workshop"], 110) | {"diary": 80}
+# One in so many is also asked in mid-conversation. Without those, the last answer's note looks right for any question.
+AFTER_ANOTHER = 4
 KINDS = {
     "how-to": "howto snippets sysadmin",
     "study": "zettel lectures",
@@ -94,12 +96,15 @@ def gather(files: list[Path]) -> dict[Profile, list[Example]]:
     for question_set in map(load_set, files):
         questions = question_set.sample(MOST)
         questions = questions[SCORED:] if len(questions) >= 2 * SCORED else questions
+        later = after_another_subject(questions)
         if question_set.name.startswith("lang-"):
             foreign += examples_of(question_set, questions, multilingual=True)
         else:
-            english += examples_of(question_set, questions)
+            english += examples_of(question_set, questions + later[::AFTER_ANOTHER])
         if most := FOR_MULTILINGUAL.get(question_set.name):
-            translated += examples_of(question_set, questions[:most], multilingual=True)
+            translated += examples_of(
+                question_set, questions[:most] + later[: most // AFTER_ANOTHER], multilingual=True
+            )
     # The profiles without states have few weights, and need fewer questions.
     few = english[::2]
     plain = few + foreign[::2]

@@ -15,9 +15,12 @@ THRESHOLD = 0.6
 STATE_SCALE = 0.08
 PULL = 0.3
 # Half of wiki's questions were written to trick a model. At full worth they make every other kind too unsure.
-WORTH = {"wiki": 0.3}
+# dialog is small, and the only set whose conversations people held.
+WORTH = {"wiki": 0.3, "dialog": 4}
 # A signal that is set in fewer of the cases is kept if it points the right way: no one kind has enough to judge it.
 RARE = 0.01
+# Only the first tells which words were picked. The second is for searches of one word, of which the sets have few.
+ALWAYS_KEPT = ("shown", "short")
 # A signal that can only be bad news may not be fitted as good news, nor the other way round.
 GOOD_NEWS = "shown answered relevance similarity lead passage_words all_words on_subject reader"
 BAD_NEWS = """unknown_words name_missing number_missing negation_missing value_missing swapped one_missing
@@ -45,7 +48,7 @@ def fit_confidence(title: str, cases: list[Case]) -> Weights:
     columns = {name: np.array([case.signals[name] for case in cases]) for name in cases[0].signals}
     names = [name for name, column in columns.items() if column.any()]
 
-    rare = {name for name in names if np.mean(columns[name] != 0) < RARE}
+    kept = {*ALWAYS_KEPT, *(name for name in names if np.mean(columns[name] != 0) < RARE)}
 
     def inputs(names: list[str], rest: np.ndarray) -> np.ndarray:
         return np.column_stack([np.ones(len(cases)), *(columns[name] for name in names), rest])
@@ -71,7 +74,7 @@ def fit_confidence(title: str, cases: list[Case]) -> Weights:
         if backwards := [name for name, sign in zip(names, signs, strict=False) if sign * DIRECTIONS.get(name, 0) < 0]:
             names.remove(backwards[0])
             continue
-        without = {name: loss([other for other in names if other != name]) for name in names if name not in rare}
+        without = {name: loss([other for other in names if other != name]) for name in names if name not in kept}
         if without[weakest := min(without, key=without.get)] > loss(names):
             break
         names.remove(weakest)

@@ -83,7 +83,9 @@ def as_ranked_by(example: Example, profile: Profile) -> Example:
     """The example as it would be with fewer models."""
     shortlist = copy(example.shortlist)
     if profile == "vectors":
-        ranked = [Ranked(entry.hit, entry.fused, entry.fused) for entry in shortlist.ranked]
+        ranked = [
+            Ranked(entry.hit, entry.fused, entry.fused, on_subject=entry.on_subject) for entry in shortlist.ranked
+        ]
         shortlist.ranked = sorted(ranked, key=lambda entry: -entry.score)
     elif profile == "keywords":
         hits = [replace(hit, similarity=None, context_similarity=0) for hit in shortlist.result.hits]

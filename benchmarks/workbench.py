@@ -3,6 +3,7 @@
 import hashlib
 import json
 import pickle
+import random
 import re
 import shutil
 import sqlite3
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from second_brain.config import Settings
+from second_brain.contracts import ConversationTurn
 from second_brain.deps import Parts
 from second_brain.encoders.adapter import adapter_digest
 from second_brain.encoders.embedder import Embedder
@@ -20,7 +22,7 @@ from second_brain.encoders.network import Floats
 from second_brain.encoders.reader import ENGLISH_READER, Reader, Span
 from second_brain.encoders.reranker import ENGLISH_RERANKER, MULTILINGUAL_RERANKER, Reranker, Texts, Verdict
 from second_brain.encoders.service import RerankService
-from second_brain.evaluation.question_set import QuestionSet, read_question_set
+from second_brain.evaluation.question_set import LabelledQuestion, QuestionSet, read_question_set
 from second_brain.index.scope import Scope
 from second_brain.orchestration import Planner
 from second_brain.recall import RecallOrchestrator
@@ -46,6 +48,21 @@ def load_set(path: Path) -> QuestionSet:
 def load_notes(path: Path) -> QuestionSet:
     """Of any file that has `notes`, with no questions."""
     return QuestionSet.model_construct(name=path.stem, notes=json.loads(path.read_text(encoding="utf-8"))["notes"])
+
+
+def after_another_subject(questions: Sequence[LabelledQuestion]) -> list[LabelledQuestion]:
+    """Those that stand alone, each asked after an exchange about some other note, as happens all through a chat."""
+    alone = [question for question in questions if not question.history and question.expect != "clarify"]
+    answered = [question for question in alone if question.evidence and question.evidence[0].quote]
+    changed, chance = [], random.Random(0)
+    for question in alone:
+        notes = {evidence.note for evidence in question.evidence}
+        if others := [other for other in answered if other.evidence[0].note not in notes]:
+            before = chance.choice(others)
+            said = {"user": before.query, "assistant": before.evidence[0].quote}
+            history = [ConversationTurn(role=role, content=content) for role, content in said.items()]
+            changed.append(question.model_copy(update={"history": history}))
+    return changed
 
 
 def kind_of(name: str) -> str:

@@ -60,6 +60,11 @@ def test_a_change_of_subject_drops_the_conversation(examples):
     assert (reply.resolved_query, reply.action_taken) == ("What is my blood type?", "fallback")
 
 
+def test_a_new_subject_that_the_notes_lack_is_not_answered_from_the_last_note(examples):
+    session = examples.chat("When does the lease end?").session_id
+    assert examples.chat("When did I last go to Aldi?", session_id=session).action_taken != "proceed"
+
+
 def test_rival_notes_are_offered_as_options(examples):
     reply = examples.chat(DOSE)
     assert (reply.action_taken, reply.reason_code) == ("clarify", "rival_notes")
