@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from string import ascii_lowercase
 from typing import Any
 
@@ -14,6 +15,8 @@ from second_brain.language.terms import ENGLISH, UNTOLD, fold, stem, stems_of_gu
 
 # Every match is scored, so the commonest words of a query stop finding candidates beyond this many.
 MOST_MATCHES = 12_000
+# Each match is also held against every word, and a long query, such as a conversation's, has rare words to spare.
+_LONG_QUERY, _MOST_MATCHES_OF_A_LONG_QUERY = 8, 4_000
 _MOST_TYPOS = 3
 _FEW = 5
 # A shorter stem starts too many terms to go through.
@@ -60,10 +63,9 @@ class KeywordSearch(TermWeights, ABC):
         known = sorted((term for term in terms if term.count), key=lambda term: term.count)[:MOST_TERMS]
         if not known:
             return []
-        rare, matches = [], 0
-        for term in known:
-            if (matches := matches + term.count) <= MOST_MATCHES:
-                rare.append(term)
+        most = _MOST_MATCHES_OF_A_LONG_QUERY if len(known) > _LONG_QUERY else MOST_MATCHES
+        matches = accumulate(term.count for term in known)
+        rare = [term for term, so_far in zip(known, matches, strict=True) if so_far <= most]
         found = self._match(rare, self.any_word, condition, limit) if rare else []
         if len(rare) < len(known) and len(found) < limit:
             found += self._match(known[len(rare) :][:3], self.every_word, condition, limit)
