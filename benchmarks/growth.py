@@ -4,6 +4,7 @@
 
 What is added is synthetic: real files of the vault's sentences, shuffled, with vectors that are noisy mixtures of
 real ones. Reading them is timed; embedding them is not, as it takes the same time for every passage.
+A copy of the home at its first size takes turns with each later one, so that both meet the same machine.
 """
 
 import argparse
@@ -28,6 +29,7 @@ from second_brain.index.tables import get_meta
 from second_brain.language.sentences import sentence_spans
 
 SECTIONS = 20
+ROUNDS = 3
 
 
 def material_of(vault: Path) -> tuple[Path, np.ndarray, list[str]]:
@@ -72,6 +74,10 @@ def edit_milliseconds(parts: Parts, note: Path) -> float:
     return 1000 * (time.perf_counter() - started)
 
 
+def warm_at(home: Path) -> tuple[float, float, float]:
+    return warm(sys.executable, HERE / "warm_questions.py", "conversation", env=home_at(home))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("vault", type=lambda name: Path(name).resolve())
@@ -83,25 +89,26 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = arguments.keep or Path(name).resolve()
         shutil.copytree(seed_index, scratch / "home/index")
-        (more := scratch / "more").mkdir()
-        parts, env = Parts(Settings.load(scratch / "home")), home_at(scratch / "home")
-        for root in (arguments.vault, more):
-            parts.registry.add(root)
-        size = len(real)
-        print("passages  read µs/passage  warm median ms  p95 ms  server MB  edit ms  cold ask s")
+        home, first, size = scratch / "home", scratch / "first", len(real)
+        parts = Parts(Settings.load(home))
+        parts.registry.add(arguments.vault)
+        print("passages  read µs/passage  warm median ms  p95 ms  server MB  edit ms  cold ask s  times the first size")
         for wanted in arguments.sizes:
-            write_notes(more / str(wanted), wanted - size, sentences)
+            write_notes(more := scratch / str(wanted), wanted - size, sentences)
+            parts.registry.add(more)
             started = time.perf_counter()
             parts.indexer.catch_up()
             reading, size = 1e6 * (time.perf_counter() - started) / (wanted - size), wanted
             invent_vectors(parts, real)
             edit = statistics.median(edit_milliseconds(parts, more / "edited.md") for _ in range(9))
-            cold = median_seconds([[*BRAIN, "ask", question] for question in QUESTIONS[:3]], env)
-            median, p95, megabytes = warm(sys.executable, HERE / "warm_questions.py", "conversation", env=env)
-            print(
-                f"{size:9,} {reading:15.0f} {median:15.0f} {p95:7.0f} {megabytes:10.0f} {edit:8.0f} {cold:11.1f}",
-                flush=True,
-            )
+            cold = median_seconds([[*BRAIN, "ask", question] for question in QUESTIONS[:3]], home_at(home))
+            if not first.exists():
+                shutil.copytree(home, first)
+            rounds = [(warm_at(home), warm_at(first)[0]) for _ in range(ROUNDS)]
+            median, p95, megabytes = sorted(figures for figures, _ in rounds)[ROUNDS // 2]
+            ratios = ", ".join(f"{figures[0] / beside:.2f}" for figures, beside in rounds)
+            figures = f"{reading:15.0f} {median:15.0f} {p95:7.0f} {megabytes:10.0f} {edit:8.0f} {cold:11.1f}"
+            print(f"{size:9,} {figures}  {ratios}", flush=True)
 
 
 if __name__ == "__main__":
