@@ -103,7 +103,9 @@ def main() -> None:
             edit = statistics.median(edit_milliseconds(parts, more / "edited.md") for _ in range(9))
             cold = median_seconds([[*BRAIN, "ask", question] for question in QUESTIONS[:3]], home_at(home))
             if not first.exists():
+                parts.close()  # Reading an open database's file would drop this process's locks on it.
                 shutil.copytree(home, first)
+                parts = Parts(Settings.load(home))
             rounds = [(warm_at(home), warm_at(first)[0]) for _ in range(ROUNDS)]
             median, p95, megabytes = sorted(figures for figures, _ in rounds)[ROUNDS // 2]
             ratios = ", ".join(f"{figures[0] / beside:.2f}" for figures, beside in rounds)

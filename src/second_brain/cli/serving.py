@@ -46,6 +46,7 @@ def mcp(
     as_json: options.Json = False,
 ) -> None:
     """Serve your notes to an MCP host such as VS Code."""
+    from second_brain.cli.heap import keep_trimmed
     from second_brain.config import Settings
     from second_brain.mcp_server import MCPServer, client_config
 
@@ -67,6 +68,7 @@ def mcp(
                 )
         return
     tools = MCPServer(notes=notes, include=include or (), exclude=exclude or (), read_only=read_only)
+    keep_trimmed()
     if http:
         _serve_http(tools, host, port, other_hosts or [], as_json=as_json)
     else:

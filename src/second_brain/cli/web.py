@@ -20,6 +20,7 @@ def web(
     """Open a local page for answers, councils and plans."""
     import webbrowser
 
+    from second_brain.cli.heap import keep_trimmed
     from second_brain.web.server import PageServer
 
     def listening(url: str) -> None:
@@ -30,6 +31,7 @@ def web(
             # Some browsers return only when they are closed.
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
+    keep_trimmed()
     try:
         with options.open_brain(notes) as brain:
             PageServer(brain, fixed_folders=no_add or notes is not None).run_on(port, listening)

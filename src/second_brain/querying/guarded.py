@@ -71,7 +71,8 @@ def select_with_reads(
     notices = remarks[:_MOST_REMARKS]
     if len(remarks) > len(notices):
         notices.append(f"There are {len(remarks) - len(notices):,} more such remarks; select fewer columns for them.")
-    notices += [_PATHS_ARE_ABSOLUTE] * bool(_RELATIVE_PATH.search(sql)) + unread
+    notices += [_PATHS_ARE_ABSOLUTE] * bool(_RELATIVE_PATH.search(sql))
+    notices += unread
     if answer["truncated"]:
         limit = f"{most_rows:,} rows" if len(rows) == most_rows else f"{MOST_CHARACTERS:,} characters"
         notices.append(f"Cut at the limit of {limit}. {how_to_page(len(rows))}")
